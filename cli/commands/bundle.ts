@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addBundle(program: Command): void {
+  program.command('bundle');
+}

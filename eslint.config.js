@@ -1,0 +1,60 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+const SOURCE = ['{core,agent,kube,aggregator,cli,scripts}/**/*.{ts,tsx}'];
+const KUBERNETES_CLIENT = { regex: '^@kubernetes/', message: 'Only kube/ talks to the Kubernetes API.' };
+const NO_IO = { regex: '^(node:|ws$|pino$|chokidar$|@grpc/)', message: 'core/ does no I/O.' };
+
+const folders = (...names) => ({
+  regex: `^(\\.\\./)+(${names.join('|')})/`,
+  message: 'See the import rules in docs/architecture.md.',
+});
+
+const mayNotImport = (folder, ...patterns) => ({
+  files: [`${folder}/**`],
+  rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
+});
+
+export default defineConfig(
+  { ignores: ['dist', 'coverage', '.cache'] },
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  {
+    languageOptions: { globals: globals.node },
+    rules: {
+      eqeqeq: 'error',
+      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+    },
+  },
+  {
+    files: SOURCE,
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      // An optional chain or a default is not a branch that a reader has to follow, but the rule counts them.
+      complexity: ['error', { max: 15, variant: 'modified' }],
+      'max-lines': ['error', { max: 300, skipBlankLines: true, skipComments: true }],
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-non-null-assertion': 'error',
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  mayNotImport('core', folders('agent', 'kube', 'aggregator', 'cli', 'test'), KUBERNETES_CLIENT, NO_IO),
+  mayNotImport('agent', folders('kube', 'aggregator', 'cli', 'test'), KUBERNETES_CLIENT),
+  mayNotImport('kube', folders('agent', 'aggregator', 'cli', 'test')),
+  mayNotImport('aggregator', folders('agent', 'cli', 'test'), KUBERNETES_CLIENT),
+  mayNotImport('aggregator/web', folders('agent', 'kube', 'cli', 'test'), {
+    ...folders('core'),
+    allowTypeImports: true,
+  }),
+  mayNotImport('cli', folders('test'), KUBERNETES_CLIENT),
+  {
+    files: ['core/**'],
+    rules: {
+      'no-restricted-properties': ['error', { object: 'Date', property: 'now', message: 'Time is a parameter.' }],
+    },
+  },
+  { files: ['aggregator/web/**', 'test/browser/**'], languageOptions: { globals: globals.browser } },
+);

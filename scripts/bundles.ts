@@ -1,0 +1,88 @@
+import { chmod, readFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+
+/** Each becomes dist/NAME.cjs. A dynamic import of one loads that file, so a command pays only for what it uses. */
+const BUNDLES: Record<string, string> = {
+  cniwatch: 'cli/main.ts',
+  explain: 'cli/explain/run.ts',
+  scan: 'cli/scan/run.ts',
+  causes: 'cli/causes/run.ts',
+  bundle: 'cli/bundle/run.ts',
+  query: 'cli/query/index.ts',
+  local: 'cli/local/run.ts',
+  rules: 'core/rules/user-rules.ts',
+  kube: 'kube/index.ts',
+  agent: 'agent/main.ts',
+  aggregator: 'aggregator/main.ts',
+};
+
+/** `node --local` in one file, to copy to a machine over ssh. */
+const STANDALONE = { 'cniwatch-node': 'cli/local/standalone.ts' };
+
+const lazyBundles: Plugin = {
+  name: 'lazy-bundles',
+  setup(builder) {
+    const names = new Map(Object.entries(BUNDLES).map(([name, path]) => [join(ROOT, path), name]));
+    builder.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
+      const name = kind === 'dynamic-import' ? names.get(resolve(resolveDir, path)) : undefined;
+      return name === undefined ? undefined : { path: `./${name}.cjs`, external: true };
+    });
+  },
+};
+
+/** `import text from './file?raw'`, as Vitest reads it. */
+const rawText: Plugin = {
+  name: 'raw-text',
+  setup(builder) {
+    builder.onLoad({ filter: /\.proto$/ }, async ({ path }) => ({
+      contents: await readFile(path, 'utf8'),
+      loader: 'text',
+    }));
+  },
+};
+
+// CommonJS, because Node.js starts it sooner than ESM and loads fewer built-in modules for it.
+const NODE: BuildOptions = {
+  absWorkingDir: ROOT,
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
+  bundle: true,
+  platform: 'node',
+  format: 'cjs',
+  target: 'node20.19',
+  mainFields: ['module', 'main'],
+  supported: { 'dynamic-import': false },
+  external: ['better-sqlite3', 'pg-native', 'bufferutil', 'utf-8-validate'],
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  logLevel: 'warning',
+};
+
+const WEB: BuildOptions = {
+  absWorkingDir: ROOT,
+  outdir: 'dist/web',
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  target: 'es2022',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  logLevel: 'warning',
+};
+
+const present = (entries: Record<string, string>): Record<string, string> =>
+  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(join(ROOT, path))));
+
+export async function buildAll(): Promise<void> {
+  await Promise.all([
+    build({ ...NODE, entryPoints: present(BUNDLES), plugins: [lazyBundles, rawText] }),
+    build({ ...NODE, entryPoints: present(STANDALONE), plugins: [rawText] }),
+    build({ ...WEB, entryPoints: present({ app: 'aggregator/web/main.tsx', index: 'aggregator/web/index.html' }) }),
+  ]);
+  await chmod(join(ROOT, 'dist/cniwatch.cjs'), 0o755);
+}

@@ -1,0 +1,11 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+
+/** A directory that is removed when the current test ends. */
+export function tempDir() {
+  const path = mkdtempSync(join(tmpdir(), 'cw-'));
+  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
+  return path;
+}

@@ -1,0 +1,36 @@
+import { defineConfig } from 'vitest/config';
+
+const MINUTE = 60_000;
+const SUITES_WITH_NEEDS = ['services', 'browser', 'package', 'cluster'];
+
+const oneFileAtATime = (name: string, timeout: number) => ({
+  test: {
+    name,
+    include: [`test/${name}/**/*.test.ts`],
+    testTimeout: timeout,
+    hookTimeout: timeout,
+    fileParallelism: false,
+  },
+});
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.{ts,tsx}'],
+          exclude: SUITES_WITH_NEEDS.map((name) => `test/${name}/**`),
+          testTimeout: MINUTE,
+          hookTimeout: MINUTE,
+          setupFiles: ['test/support/seed.ts'],
+        },
+      },
+      oneFileAtATime('services', 2 * MINUTE),
+      oneFileAtATime('browser', 2 * MINUTE),
+      oneFileAtATime('package', 10 * MINUTE),
+      'test/cluster/vitest.config.ts',
+    ],
+    globalSetup: ['test/support/build.ts'],
+  },
+});
