@@ -1,0 +1,24 @@
+import type { IncidentFilter } from '../../core/model/api.ts';
+import type { Incident, IncidentDetail } from '../../core/model/incident.ts';
+import type { Changes, Snapshot } from '../../core/model/records.ts';
+
+/** A small JSON value kept for another part: a stream's position, a silence, an outbox entry, a repair count. */
+export interface Entry {
+  shelf: string;
+  key: string;
+  /** Undefined removes the entry. */
+  value: unknown;
+}
+
+export interface Store {
+  readonly kind: 'sqlite' | 'postgresql';
+  /** All or nothing. Rejects once another aggregator has taken the store over. */
+  commit(changes: Changes, entries: Entry[]): Promise<void>;
+  load(resolvedAfter: number): Promise<{ snapshot: Snapshot; entries: Entry[] }>;
+  incidents(filter: IncidentFilter): Promise<Incident[]>;
+  /** Follows merges. */
+  incident(id: string): Promise<IncidentDetail | null>;
+  incidentsOfPod(namespace: string, name: string): Promise<{ node: string | null; incidents: Incident[] }>;
+  prune(limits: { resolvedBefore: number; maxBytes: number }): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,108 @@
+import * as v from 'valibot';
+import { RemedyStepSchema } from './cause.ts';
+import { NodeFactsSchema } from './facts.ts';
+import { Name, Timestamp } from './fields.ts';
+import { FindingSchema } from './finding.ts';
+import { IncidentSchema, ReadinessSchema } from './incident.ts';
+
+const AgentStateSchema = v.picklist(['connected', 'waiting', 'silent', 'never-connected', 'not-covered', 'local']);
+
+export const NodeSummarySchema = v.object({
+  name: v.string(),
+  readiness: ReadinessSchema,
+  findings: v.array(v.pick(FindingSchema, ['cause', 'severity', 'summary'])),
+  /** What could not be read, and why. The source `agent` stands for the whole node. */
+  unknown: v.array(v.object({ source: v.string(), reason: v.string() })),
+  agent: AgentStateSchema,
+  /** The Node's Ready condition; null without Kubernetes. */
+  kubernetes: v.nullable(v.picklist(['Ready', 'NotReady', 'Unknown'])),
+  runtime: v.nullable(v.string()),
+  network: v.nullable(v.string()),
+  /** Ids of its open incidents. */
+  incidents: v.array(v.string()),
+});
+export type NodeSummary = v.InferOutput<typeof NodeSummarySchema>;
+
+export const NodeDetailSchema = v.object({
+  ...NodeSummarySchema.entries,
+  findings: v.array(v.object({ ...FindingSchema.entries, since: Timestamp, remedy: v.array(RemedyStepSchema) })),
+  facts: NodeFactsSchema,
+  /** Newest first, at most 20. */
+  recentFailures: v.array(
+    v.object({ time: v.nullable(Timestamp), pod: v.nullable(v.string()), cause: v.string(), error: v.string() }),
+  ),
+});
+export type NodeDetail = v.InferOutput<typeof NodeDetailSchema>;
+
+export const PodAnswerSchema = v.object({
+  namespace: v.string(),
+  name: v.string(),
+  node: v.nullable(v.string()),
+  verdict: v.picklist(['fine', 'starting', 'stuck', 'not-the-sandbox', 'unscheduled', 'gone', 'unknown']),
+  /** One sentence: "This pod is fine." */
+  summary: v.string(),
+  /** Open ones first, then past ones. */
+  incidents: v.array(IncidentSchema),
+});
+export type PodAnswer = v.InferOutput<typeof PodAnswerSchema>;
+
+const counts = <K extends string>(...keys: K[]): v.GenericSchema<Record<K, number>> =>
+  v.object(Object.fromEntries(keys.map((key) => [key, v.number()]))) as unknown as v.GenericSchema<Record<K, number>>;
+
+export const StatusSchema = v.object({
+  version: v.string(),
+  time: Timestamp,
+  nodes: counts('total', 'ready', 'degraded', 'broken', 'unknown'),
+  incidents: counts('critical', 'warning', 'info'),
+  agents: v.object({
+    connected: v.number(),
+    silent: v.array(v.string()),
+    neverConnected: v.array(v.string()),
+    notCovered: v.number(),
+    /** The port that agents must reach. */
+    port: v.number(),
+    /** Failures that full spools dropped. */
+    dropped: v.number(),
+  }),
+  kubernetes: v.object({
+    state: v.picklist(['disabled', 'syncing', 'current', 'stale']),
+    staleSince: v.nullable(Timestamp),
+    error: v.nullable(v.string()),
+  }),
+  store: v.object({
+    kind: v.picklist(['sqlite', 'postgresql']),
+    /** Whether history outlives the aggregator's pod. */
+    lasting: v.boolean(),
+    error: v.nullable(v.string()),
+  }),
+  /** Whole sentences about anything that limits the answers. */
+  warnings: v.array(v.string()),
+});
+export type Status = v.InferOutput<typeof StatusSchema>;
+
+/** A silence covers the incidents that match every one of its set matchers; at least one is set. */
+export const NewSilenceSchema = v.object({
+  node: v.optional(Name),
+  namespace: v.optional(Name),
+  cause: v.optional(Name),
+  endsAt: Timestamp,
+  comment: v.optional(Name),
+});
+export type NewSilence = v.InferOutput<typeof NewSilenceSchema>;
+
+export const SilenceSchema = v.object({ id: v.string(), createdAt: Timestamp, ...NewSilenceSchema.entries });
+export type Silence = v.InferOutput<typeof SilenceSchema>;
+
+export interface IncidentFilter {
+  /** Resolved incidents too. */
+  all?: boolean;
+  /** Only those still open at or after this time. */
+  since?: number;
+  node?: string;
+  namespace?: string;
+  cause?: string;
+  limit?: number;
+}
+
+/** The body of every refusal. */
+export const ApiErrorSchema = v.object({ error: v.string() });

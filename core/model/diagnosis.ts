@@ -1,0 +1,41 @@
+import type { CauseId, CauseInfo, Details, Operation, RemedyStep } from './cause.ts';
+import type { PodRef } from './failure.ts';
+
+/** What one message says once it is unwrapped and judged. */
+export interface Diagnosis {
+  cause: CauseId;
+  /** `rule`: a program's own text. `fallback`: the meaning of a generic error in its context. `none`: `unknown`. */
+  basis: 'rule' | 'fallback' | 'none';
+  /** Whether a kubelet, runtime or CNI layer around the error shows that it is about a sandbox. */
+  wrapped: boolean;
+  /** A bare timeout or reserved name, which any more specific cause on the same pod explains. */
+  symptom: boolean;
+  error: string;
+  /** The innermost error without ids, addresses, numbers and names; it groups `unknown` failures. */
+  signature: string;
+  operation: Operation | null;
+  plugin: string | null;
+  network: string | null;
+  pod: PodRef | null;
+  sandboxId: string | null;
+  details: Details;
+}
+
+export interface RemedyContext {
+  cause: CauseId;
+  plugin: string | null;
+  network: string | null;
+  /** One affected node and pod, to fill commands with. */
+  node: string | null;
+  pod: { namespace: string | null; name: string } | null;
+  details: Details;
+}
+
+export interface Catalogue {
+  /** Never throws, and takes time linear in the message's length. */
+  diagnose(message: string): Diagnosis;
+  /** An id that is not in the catalogue gets a plain description of its own. */
+  info(cause: CauseId): CauseInfo;
+  remedy(context: RemedyContext): RemedyStep[];
+  causes(): CauseInfo[];
+}

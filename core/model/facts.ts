@@ -1,0 +1,169 @@
+import * as v from 'valibot';
+import { Count, Name, Text, Time } from './fields.ts';
+
+/** What a collector saw. `absent` is normal (no SR-IOV here); `failed` makes the source unknown. */
+export type Source<T> =
+  { status: 'ok'; data: T } | { status: 'absent'; reason: string } | { status: 'failed'; reason: string };
+
+const source = <T>(data: v.GenericSchema<T>): v.GenericSchema<Source<T>> =>
+  v.variant('status', [
+    v.object({ status: v.literal('ok'), data }),
+    v.object({ status: v.literal('absent'), reason: Text }),
+    v.object({ status: v.literal('failed'), reason: Text }),
+  ]);
+
+const UsageSchema = v.object({ used: Count, limit: Count });
+
+const HostSchema = v.object({
+  kernel: Name,
+  architecture: Name,
+  bootId: v.nullable(Name),
+  memory: v.nullable(UsageSchema),
+  pids: v.nullable(UsageSchema),
+  fileDescriptors: v.nullable(UsageSchema),
+  disks: v.array(v.object({ path: Name, bytes: UsageSchema, inodes: v.nullable(UsageSchema) })),
+});
+export type HostFacts = v.InferOutput<typeof HostSchema>;
+
+const CniSchema = v.object({
+  confDir: Name,
+  binDirs: v.array(Name),
+  pathsFrom: v.picklist(['runtime', 'preset', 'flag']),
+  /** Whose way of choosing a file applies. */
+  rules: v.picklist(['containerd', 'cri-o']),
+  /** In the runtime's order. `active`: it picks this one, even if broken. `ignored`: not a config by its name. */
+  files: v.array(
+    v.object({
+      name: Name,
+      role: v.picklist(['active', 'shadowed', 'skipped', 'ignored']),
+      error: v.nullable(Text),
+      modifiedAt: v.nullable(Time),
+    }),
+  ),
+  /** The active file, if it parses. */
+  active: v.nullable(
+    v.object({
+      file: Name,
+      network: Name,
+      cniVersion: v.nullable(Name),
+      plugins: v.array(Name),
+      /** Equal on nodes whose configs differ only in per-node values, such as subnets and node names. */
+      fingerprint: Name,
+      /** Redacted. */
+      text: Text,
+    }),
+  ),
+  binaries: v.array(
+    v.object({
+      name: Name,
+      role: v.picklist(['plugin', 'ipam', 'delegate', 'loopback']),
+      path: v.nullable(Name),
+      state: v.picklist(['ok', 'missing', 'not-executable', 'empty', 'wrong-architecture', 'unknown']),
+      detail: v.nullable(Text),
+    }),
+  ),
+  /** Oldest first; `diff` is redacted. */
+  history: v.array(
+    v.object({ time: Time, file: Name, change: v.picklist(['added', 'changed', 'removed']), diff: Text }),
+  ),
+});
+export type CniFacts = v.InferOutput<typeof CniSchema>;
+
+const ConditionSchema = v.object({ status: v.boolean(), reason: Name, message: Text });
+
+const RuntimeSchema = v.object({
+  name: Name,
+  version: Name,
+  socket: Name,
+  runtimeReady: v.nullable(ConditionSchema),
+  networkReady: v.nullable(ConditionSchema),
+  loadError: v.nullable(Text),
+});
+export type RuntimeFacts = v.InferOutput<typeof RuntimeSchema>;
+
+const SandboxSchema = v.object({
+  id: Name,
+  namespace: Name,
+  name: Name,
+  uid: Name,
+  ready: v.boolean(),
+  createdAt: Time,
+});
+export type Sandbox = v.InferOutput<typeof SandboxSchema>;
+
+const PoolSchema = v.object({
+  network: Name,
+  ipam: Name,
+  /** False where the addresses are kept somewhere that a node cannot see; `note` then says where to look. */
+  inspected: v.boolean(),
+  note: v.nullable(Text),
+  directory: v.nullable(Name),
+  range: v.nullable(Name),
+  used: v.nullable(Count),
+  capacity: v.nullable(Count),
+  /** Null when the runtime gave no sandbox list to compare with. */
+  leaked: v.nullable(Count),
+});
+export type Pool = v.InferOutput<typeof PoolSchema>;
+
+const PluginNeedSchema = v.object({
+  plugin: Name,
+  kind: v.picklist(['socket', 'port', 'file', 'token', 'api']),
+  target: Name,
+  state: v.picklist(['ok', 'failed', 'unknown']),
+  detail: Text,
+});
+export type PluginNeed = v.InferOutput<typeof PluginNeedSchema>;
+
+const VfSchema = v.object({
+  index: Count,
+  address: Name,
+  driver: v.nullable(Name),
+  netdev: v.nullable(Name),
+  resource: v.nullable(Name),
+  owner: v.nullable(v.object({ namespace: Name, name: Name })),
+});
+export type Vf = v.InferOutput<typeof VfSchema>;
+
+const PfSchema = v.object({
+  address: Name,
+  netdev: v.nullable(Name),
+  driver: v.nullable(Name),
+  totalVfs: Count,
+  vfs: v.array(VfSchema),
+});
+export type Pf = v.InferOutput<typeof PfSchema>;
+
+const DevicesSchema = v.object({
+  from: v.picklist(['api', 'checkpoint']),
+  /** `advertised` is 0 while a resource's device plugin is away. */
+  resources: v.array(v.object({ name: Name, advertised: Count, allocated: Count })),
+  /** The API gives no uid; a checkpoint gives no name. */
+  allocations: v.array(
+    v.object({
+      namespace: v.nullable(Name),
+      name: v.nullable(Name),
+      uid: v.nullable(Name),
+      resource: Name,
+      deviceIds: v.array(Name),
+    }),
+  ),
+});
+export type DeviceFacts = v.InferOutput<typeof DevicesSchema>;
+
+const LogSchema = v.object({ kind: v.picklist(['journal', 'file']), path: Name });
+export type LogFacts = v.InferOutput<typeof LogSchema>;
+
+/** Paths are the host's own, without the host root. A source that is left out has not been collected. */
+export const NodeFactsSchema = v.object({
+  host: v.optional(source(HostSchema)),
+  cni: v.optional(source(CniSchema)),
+  runtime: v.optional(source(RuntimeSchema)),
+  sandboxes: v.optional(source(v.array(SandboxSchema))),
+  pools: v.optional(source(v.array(PoolSchema))),
+  pluginNeeds: v.optional(source(v.array(PluginNeedSchema))),
+  sriov: v.optional(source(v.array(PfSchema))),
+  devices: v.optional(source(DevicesSchema)),
+  log: v.optional(source(LogSchema)),
+});
+export type NodeFacts = v.InferOutput<typeof NodeFactsSchema>;

@@ -1,0 +1,3 @@
+/** The longest message that is kept, in UTF-16 units. A longer one loses its middle, since the cause is at its end. */
+export const MAX_TEXT_LENGTH = 16_384;
+export const MAX_NAME_LENGTH = 512;

@@ -1,0 +1,56 @@
+import type { Duplex } from 'node:stream';
+import type { Input } from '../core/model/input.ts';
+
+export interface KubeOptions {
+  /** Without it: KUBECONFIG, ~/.kube/config, then the pod's service account. */
+  kubeconfig?: string;
+  context?: string;
+  /** Replaces the API server's address. */
+  apiServer?: string;
+  as?: string;
+  asGroup?: string[];
+}
+
+export interface KubeRequest {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** With its query string, already encoded. */
+  path: string;
+  body?: unknown;
+  headers?: Record<string, string>;
+  timeoutMs?: number;
+}
+
+export interface KubeResponse {
+  status: number;
+  /** Parsed if it is JSON, else text. */
+  body: unknown;
+}
+
+export type WatchedResource = 'pods' | 'nodes' | 'events' | 'attachments';
+
+export interface ClusterWatch {
+  health(): { state: 'syncing' | 'current' | 'stale'; staleSince: number | null; error: string | null };
+  stop(): void;
+}
+
+export interface TokenIdentity {
+  username: string;
+  /** The node and pod that the token is bound to, if any. */
+  node: string | null;
+  podUid: string | null;
+}
+
+export interface KubeClient {
+  /** The context's or the pod's own namespace. */
+  readonly namespace: string;
+  /** Resolves for any HTTP status; rejects, with one clear line, when there is no answer. */
+  request(request: KubeRequest): Promise<KubeResponse>;
+  /** One paged list, cut down as it arrives. Rejects with the missing right named. */
+  list(resource: WatchedResource, namespace: string | null, emit: (input: Input) => void): Promise<void>;
+  /** Lists and then follows all four resources, across disconnects and expired versions. */
+  watchCluster(emit: (input: Input) => void): ClusterWatch;
+  /** Rejects only when the API server gave no verdict. */
+  reviewToken(token: string, audience: string): Promise<{ identity: TokenIdentity } | { refused: string }>;
+  /** One connection to a pod's port. */
+  portForward(namespace: string, pod: string, port: number): Promise<Duplex>;
+}
