@@ -15,6 +15,7 @@ const BUNDLES: Record<string, string> = {
   bundle: 'cli/bundle/run.ts',
   query: 'cli/query/index.ts',
   local: 'cli/local/run.ts',
+  yaml: 'cli/render/yaml.ts',
   rules: 'core/rules/user-rules.ts',
   kube: 'kube/index.ts',
   agent: 'agent/main.ts',

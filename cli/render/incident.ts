@@ -1,0 +1,100 @@
+import type { Incident, IncidentDetail, Member, TimelineEntry } from '../../core/model/incident.ts';
+import { plural, shorten } from '../../core/text.ts';
+import { fixSection, headline } from './advice.ts';
+import { blocks, type Field, fields, paragraph, section } from './layout.ts';
+import { type Column, table } from './table.ts';
+import type { View } from './view.ts';
+import { age, ago, clock, joined, podName, someOf } from './words.ts';
+
+/** How much of each list is shown: among other incidents, and when asked for alone. */
+const BRIEF = { nodes: 6, pods: 3, evidence: 6, text: 400, timeline: 4, members: 0 };
+const WHOLE = { nodes: 50, pods: 20, evidence: Infinity, text: 4000, timeline: Infinity, members: 20 };
+type Limits = typeof BRIEF;
+
+/** The entries that tell what led to an incident, or what was done about it. */
+const TELLING = new Set<TimelineEntry['kind']>(['earlier-cause', 'config', 'reboot', 'drain', 'action']);
+
+const MEMBER_COLUMNS: Column<Member>[] = [
+  { header: 'POD', value: podName },
+  { header: 'NODE', value: (member) => member.node, optional: true },
+  { header: 'STATE', value: (member) => member.state },
+  { header: 'ATTEMPTS', value: (member) => member.attempts, optional: true },
+  { header: 'ERROR', value: (member) => member.error, wide: true },
+];
+
+function podsText(incident: Incident, limit: number): string | null {
+  const { podCount, stuckPods, attempts, pods, state } = incident;
+  const tries = attempts > 0 && plural(attempts, 'attempt');
+  if (!podCount) return tries ? `none named, ${tries}` : state === 'open' ? 'none has failed yet' : null;
+  const stuck = state === 'open' && stuckPods > 0 && stuckPods < podCount && `${stuckPods} still stuck`;
+  const names = limit > 0 && pods.length > 0 && someOf(pods.map(podName), limit, podCount);
+  return joined([joined([plural(podCount, 'pod'), stuck, tries]), names], ': ');
+}
+
+function seenText(view: View, { firstSeen, lastSeen }: Incident): string | null {
+  if (firstSeen === null) return lastSeen && ago(view, lastSeen);
+  if (lastSeen === null || clock(lastSeen) === clock(firstSeen)) return ago(view, firstSeen);
+  const last = age(view, lastSeen) === age(view, firstSeen) ? `at ${clock(lastSeen)}` : `${age(view, lastSeen)} ago`;
+  return `first ${ago(view, firstSeen)}, last ${last}`;
+}
+
+function overview(view: View, incident: Incident, limits: Limits, namePods: boolean): string[] {
+  const { cause, confidence, plugin, network, nodes, unschedulablePods: waiting } = incident;
+  const judged = cause === 'unknown' ? cause : `${cause} (${confidence})`;
+  return fields(view, [
+    ['Cause', joined([judged, plugin && `plugin ${plugin}`, network && `network ${network}`])],
+    ['Error', shorten(incident.error, limits.text)],
+    [nodes.length === 1 ? 'Node' : 'Nodes', joined([someOf(nodes, limits.nodes), incident.comparison], '; ')],
+    ['Pods', podsText(incident, namePods ? limits.pods : 0)],
+    ['Waiting', waiting ? `${plural(waiting, 'other pod')} cannot be scheduled meanwhile` : null],
+    ['Seen', seenText(view, incident)],
+    ['Resolved', incident.resolvedAt && ago(view, incident.resolvedAt)],
+    ['Silenced', incident.silencedBy && `by silence ${incident.silencedBy}`],
+    ['Id', incident.id],
+  ]);
+}
+
+function evidenceLines(view: View, { evidence }: Incident, limits: Limits): string[] {
+  const shown = evidence
+    .slice(0, limits.evidence)
+    .map(({ source, text }): Field => [source, shorten(text, limits.text)]);
+  const more = evidence.length - shown.length;
+  return fields(view, [...shown, ['', more ? `and ${more} more` : null, 'dim']]);
+}
+
+function timelineLines(view: View, incident: Incident, limits: Limits): string[] {
+  const isNews = ({ kind, text }: TimelineEntry): boolean =>
+    TELLING.has(kind) && !incident.evidence.some((evidence) => evidence.text.includes(text));
+  const entries = limits === BRIEF ? incident.timeline.filter(isNews).slice(-limits.timeline) : incident.timeline;
+  return fields(
+    view,
+    entries.map(({ time, node, text }) => {
+      const where = incident.nodes.length > 1 && node && !text.includes(node) && node;
+      return [time ? clock(time) : '-', joined([where, shorten(text, limits.text)], ': ')];
+    }),
+  );
+}
+
+function memberLines(view: View, members: Member[], podCount: number): string[] {
+  const more = podCount - members.length;
+  const rest = members.length && more > 0 ? [`  and ${more} more`] : [];
+  return [...table(view, MEMBER_COLUMNS, members, '  '), ...rest];
+}
+
+/** The answer, then the evidence, then the fix. `whole` adds the pods' table and the full timeline. */
+export function renderIncident(view: View, incident: Incident & Partial<IncidentDetail>, whole: boolean): string[] {
+  const limits = whole ? WHOLE : BRIEF;
+  const open = incident.state === 'open';
+  const members = (incident.members ?? []).slice(0, view.wide ? Infinity : limits.members);
+  return blocks(
+    [
+      ...headline(view, open ? incident.severity : 'resolved', incident.summary),
+      ...overview(view, incident, limits, members.length === 0),
+    ],
+    incident.explanation ? paragraph(view, incident.explanation, { lead: '  ' }) : [],
+    section(view, 'Evidence', evidenceLines(view, incident, limits)),
+    section(view, 'Pods', memberLines(view, members, incident.podCount)),
+    section(view, 'Timeline', timelineLines(view, incident, limits)),
+    open || whole ? fixSection(view, incident.remedy) : [],
+  );
+}

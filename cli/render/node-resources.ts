@@ -1,0 +1,96 @@
+import type { DeviceFacts, HostFacts, NodeFacts, Pf, Pool } from '../../core/model/facts.ts';
+import { type Field, fields, paragraph, section } from './layout.ts';
+import { dataOf } from './node-checks.ts';
+import { table } from './table.ts';
+import type { View } from './view.ts';
+import { joined, podName } from './words.ts';
+
+/** Beyond this many VFs on one PF, the free ones are only counted. */
+const VFS_SHOWN = 16;
+
+type Usage = NonNullable<HostFacts['memory']>;
+
+const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
+
+function bytes(count: number): string {
+  const power = Math.min(BYTE_UNITS.length - 1, Math.floor(Math.log2(Math.max(1, count)) / 10));
+  return `${Number((count / 1024 ** power).toFixed(1))} ${BYTE_UNITS[power]}`;
+}
+
+function usage(of: Usage | null, format: (count: number) => string = String): string | null {
+  if (!of) return null;
+  if (of.limit === Number.MAX_SAFE_INTEGER) return `${format(of.used)} used, no limit`;
+  const share = of.limit ? ` (${Math.floor((100 * of.used) / of.limit)}%)` : '';
+  return `${format(of.used)} of ${format(of.limit)} used${share}`;
+}
+
+function poolField({ network, ipam, inspected, note, directory, range, used, capacity, leaked }: Pool): Field {
+  const name = joined([ipam, range], ' ');
+  if (!inspected) return [network, joined([`${name}: not inspected`, note], '. ')];
+  const taken = used !== null && (capacity === null ? `${used} used` : usage({ used, limit: capacity }));
+  const leaks = leaked === null ? 'leaks unknown' : `${leaked} leaked`;
+  return [network, joined([`${name}: ${joined([taken, leaks])}`, directory && `leases in ${directory}`, note], '; ')];
+}
+
+function pfLines(view: View, { address, netdev, driver, totalVfs, vfs }: Pf): string[] {
+  const held = vfs.filter(({ owner }) => owner);
+  const shown = view.wide || vfs.length <= VFS_SHOWN ? vfs : held;
+  const name = joined(['PF', netdev, address, driver && `(${driver})`], ' ');
+  const others = shown.length < vfs.length ? '; -o wide lists the free ones too' : '';
+  return [
+    ...paragraph(view, `${name}: ${vfs.length} of ${totalVfs} VFs made, ${held.length} in pods${others}`, {
+      lead: '  ',
+    }),
+    ...table(
+      view,
+      [
+        { header: 'VF', value: (vf) => vf.index },
+        { header: 'ADDRESS', value: (vf) => vf.address },
+        { header: 'DRIVER', value: (vf) => vf.driver },
+        { header: 'RESOURCE', value: (vf) => vf.resource, optional: true },
+        { header: 'NETDEV', value: (vf) => vf.netdev, optional: true },
+        { header: 'POD', value: ({ owner }) => owner && podName(owner) },
+      ],
+      shown,
+      '    ',
+    ),
+  ];
+}
+
+function deviceLines(view: View, resources: DeviceFacts['resources']): string[] {
+  return table(
+    view,
+    [
+      { header: 'RESOURCE', value: ({ name }) => name },
+      { header: 'ADVERTISED', value: ({ advertised }) => advertised },
+      { header: 'ALLOCATED', value: ({ allocated }) => allocated },
+    ],
+    resources,
+    '  ',
+  );
+}
+
+function hostLines(view: View, host: HostFacts | undefined): string[] {
+  if (!host) return [];
+  const disks = host.disks.map(({ path, bytes: space, inodes }): Field => {
+    const share = inodes?.limit ? `inodes ${Math.floor((100 * inodes.used) / inodes.limit)}%` : null;
+    return ['Disk', `${path}: ${joined([usage(space, bytes), share])}`];
+  });
+  return fields(view, [
+    ['Memory', usage(host.memory, bytes)],
+    ['PIDs', usage(host.pids)],
+    ['Open files', usage(host.fileDescriptors)],
+    ...disks,
+  ]);
+}
+
+/** What a node can run out of: addresses, VFs and the host's own limits. */
+export function resourceSections(view: View, facts: NodeFacts): string[][] {
+  const pfs = (dataOf(facts.sriov) ?? []).flatMap((pf) => pfLines(view, pf));
+  return [
+    section(view, 'Address pools', fields(view, (dataOf(facts.pools) ?? []).map(poolField))),
+    section(view, 'SR-IOV', pfs),
+    section(view, 'Device plugins', deviceLines(view, dataOf(facts.devices)?.resources ?? [])),
+    section(view, 'Host limits', hostLines(view, dataOf(facts.host))),
+  ];
+}

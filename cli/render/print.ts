@@ -1,0 +1,99 @@
+import type { NodeDetail, NodeSummary } from '../../core/model/api.ts';
+import type { Incident } from '../../core/model/incident.ts';
+import { programName } from '../invocation.ts';
+import type { OutputFormat } from '../options.ts';
+import { renderIncidents } from './incidents.ts';
+import { inert, inertDocument } from './inert.ts';
+import { renderNode } from './node.ts';
+import { sourceLabel } from './node-checks.ts';
+import type { View } from './view.ts';
+
+export interface Answer {
+  /** What `-o json` and `-o yaml` show. */
+  data: unknown;
+  render: (view: View) => string[];
+  /** Said when there is nothing to render. */
+  empty?: string;
+  /** For stderr: what limits the answer. */
+  notes?: string[];
+  /** Whether it holds an open incident or a finding of severity warning or critical. */
+  wrong: boolean;
+}
+
+export interface Format {
+  output: OutputFormat;
+  headers?: boolean;
+}
+
+export const isForPeople = ({ output }: Format): boolean => output === 'text' || output === 'wide';
+
+export function currentView({ output, headers = true }: Format): View {
+  const { isTTY, columns } = process.stdout;
+  return {
+    width: isTTY ? columns || 80 : Infinity,
+    colour: isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
+    now: Date.now(),
+    wide: output === 'wide',
+    headers,
+    program: programName(),
+  };
+}
+
+export function printNote(text: string): void {
+  process.stderr.write(`${inert(text)}\n`);
+}
+
+/** All of an answer that goes to stdout. */
+export async function formatAnswer(answer: Answer, format: Format, view = currentView(format)): Promise<string> {
+  if (format.output === 'json') return `${inertDocument(JSON.stringify(answer.data, null, 2))}\n`;
+  if (format.output === 'yaml') return (await import('./yaml.ts')).toYaml(answer.data);
+  const lines = answer.render(view);
+  if (!lines.length && answer.empty && view.headers) return `${inert(answer.empty)}\n`;
+  return lines.map((line) => `${line}\n`).join('');
+}
+
+export async function printAnswer(answer: Answer, format: Format): Promise<void> {
+  if (answer.wrong) process.exitCode ??= 1;
+  process.stdout.write(await formatAnswer(answer, format));
+  // Programs get an empty list on stdout, so the sentence goes beside it.
+  if (answer.empty && (!isForPeople(format) || format.headers === false)) printNote(answer.empty);
+  for (const note of answer.notes ?? []) printNote(`note: ${note}`);
+}
+
+export const needsAttention = ({ state, severity }: Incident): boolean => state === 'open' && severity !== 'info';
+
+export const hasFault = ({ findings }: NodeSummary): boolean => findings.some(({ severity }) => severity !== 'info');
+
+export interface IncidentsOptions {
+  empty?: string;
+  /** Every incident with nothing left out, in place of the first few and a table. */
+  full?: boolean;
+}
+
+export function incidentsAnswer(incidents: Incident[], { empty, full }: IncidentsOptions = {}): Answer {
+  return {
+    data: { incidents },
+    render: (view) => renderIncidents(view, incidents, full),
+    empty: incidents.length ? undefined : (empty ?? 'No open incidents.'),
+    wrong: incidents.some(needsAttention),
+  };
+}
+
+export function nodeAnswer(node: NodeDetail): Answer {
+  const sources = [...new Set(node.unknown.map(({ source }) => sourceLabel(source)))];
+  const [only] = node.unknown.length === 1 ? node.unknown : [];
+  return {
+    data: node,
+    render: (view) => renderNode(view, node),
+    notes: sources.length ? [`unknown on ${node.name}: ${sources.join(', ')}${only ? ` (${only.reason})` : ''}`] : [],
+    wrong: hasFault(node),
+  };
+}
+
+export function printIncidents(incidents: Incident[], output: OutputFormat, options?: IncidentsOptions): Promise<void> {
+  return printAnswer(incidentsAnswer(incidents, options), { output });
+}
+
+export function printNode(node: NodeDetail, output: OutputFormat): Promise<void> {
+  return printAnswer(nodeAnswer(node), { output });
+}
