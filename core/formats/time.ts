@@ -1,0 +1,58 @@
+/** What places a time that has no year or zone, as klog and syslog write them. */
+export interface Clock {
+  /** Such a time is taken to be the latest that is not after this one, give or take a day. */
+  now: number;
+  /** The writer's zone, in milliseconds ahead of UTC. */
+  offset: number;
+}
+
+const DAY = 86_400_000;
+const LAST_TIME = Date.UTC(9999, 0, 1);
+
+// The journal names months in the reader's language. Each entry is how a month's short names begin.
+const MONTHS = [
+  /^(?:jan|ene|gen|янв|sty)/,
+  /^(?:feb|f[eé]v|фев|lut)/,
+  /^(?:m[aä]r|mrt|мар)/,
+  /^(?:apr|a[vb]r|апр|kwi)/,
+  /^(?:ma[yigj]|mei|ма[йя])/,
+  /^(?:jun|juin|giu|июн|cze)/,
+  /^(?:jul|juil|lug|июл|lip)/,
+  /^(?:aug|ao[uû]|ago|авг|sie)/,
+  /^(?:se[pt]|сен|wrz)/,
+  /^(?:o[cku]t|ott|окт|paź)/,
+  /^(?:nov|ноя|lis)/,
+  /^(?:de[cz]|d[ié]c|дек|gru)/,
+];
+
+/** 1 to 12, or 0 for a name that is not known. Reads `6月` and `6월` too. */
+export function monthNumber(name: string): number {
+  const lower = name.toLowerCase();
+  return Number.parseInt(lower, 10) || MONTHS.findIndex((month) => month.test(lower)) + 1;
+}
+
+export function validTime(time: number): number | null {
+  return time >= 0 && time <= LAST_TIME ? Math.floor(time) : null;
+}
+
+/** `timeOfDay` is `hh:mm:ss`, with or without a fraction. */
+export function yearlessTime(month: number, day: number, timeOfDay: string, clock: Clock): number | null {
+  if (month < 1 || month > 12 || day < 1 || day > 31) return null;
+  const [hours = 0, minutes = 0, seconds = 0] = timeOfDay.split(':').map(Number);
+  const sinceMidnight = (hours * 60 + minutes) * 60_000 + Math.round(seconds * 1e6) / 1000 - clock.offset;
+  const year = new Date(clock.now + DAY).getUTCFullYear();
+  const time = Date.UTC(year, month - 1, day) + sinceMidnight;
+  return validTime(time <= clock.now + DAY ? time : Date.UTC(year - 1, month - 1, day) + sinceMidnight);
+}
+
+const DATE_TIME = /(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(Z|UTC|[+-]\d\d:?\d\d)?/;
+
+/** The first date and time in `text`, as RFC 3339 or as Go prints one. */
+export function datedTime(text: string, clock: Clock): number | null {
+  const [, year, month, day, timeOfDay, fraction = '', zone] = DATE_TIME.exec(text) ?? [];
+  if (year === undefined) return null;
+  const milliseconds = fraction.slice(0, 3).padEnd(3, '0');
+  const suffix = zone === undefined || zone === 'UTC' ? 'Z' : zone;
+  const time = Date.parse(`${year}-${month}-${day}T${timeOfDay}.${milliseconds}${suffix}`);
+  return validTime(zone === undefined ? time - clock.offset : time);
+}
