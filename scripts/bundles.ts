@@ -20,6 +20,7 @@ const BUNDLES: Record<string, string> = {
   kube: 'kube/index.ts',
   agent: 'agent/main.ts',
   aggregator: 'aggregator/main.ts',
+  sqlite: 'aggregator/store/sqlite-thread.ts',
 };
 
 /** `node --local` in one file, to copy to a machine over ssh. */

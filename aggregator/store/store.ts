@@ -10,8 +10,22 @@ export interface Entry {
   value: unknown;
 }
 
+/** Trying again cannot help, and writing could destroy data: the store is newer, corrupt or not ours to write. */
+export class UnusableStore extends Error {}
+
+export class StoreTakenOver extends Error {
+  constructor() {
+    super('a newer aggregator has taken over the store');
+  }
+}
+
 export interface Store {
   readonly kind: 'sqlite' | 'postgresql';
+  /**
+   * Checks and migrates the schema and makes this the only writer; it may be called again after a failure.
+   * An aggregator that gets through `lateByMs` after its start gives way to one that started since.
+   */
+  takeOver(lateByMs?: number): Promise<void>;
   /** All or nothing. Rejects once another aggregator has taken the store over. */
   commit(changes: Changes, entries: Entry[]): Promise<void>;
   load(resolvedAfter: number): Promise<{ snapshot: Snapshot; entries: Entry[] }>;

@@ -1,0 +1,208 @@
+import type { Logger } from 'pino';
+import {
+  apply,
+  createState,
+  incidentDetail,
+  REOPEN_WINDOW_MS,
+  restore,
+  type State,
+  takeChanges,
+} from '../core/correlate/index.ts';
+import type { Catalogue } from '../core/model/diagnosis.ts';
+import type { Input } from '../core/model/input.ts';
+import type { IncidentRecord, Snapshot } from '../core/model/records.ts';
+import { errorText } from '../core/text.ts';
+import type { Hub, Shelf } from './hub.ts';
+import type { BacklogLimits } from './store/backlog.ts';
+import { Committer, type StoreHealth } from './store/committer.ts';
+import { type Store, UnusableStore } from './store/store.ts';
+
+const COMMIT_MS = 200;
+const TICK_MS = 1000;
+const ERROR_LOG_MS = 10_000;
+const ABOUT_NODES = new Set<Input['kind']>(['report', 'agent', 'node', 'node-deleted']);
+
+export interface HubOptions {
+  catalogue: Catalogue;
+  kubernetes: boolean;
+  store: Store;
+  log: Logger;
+  now?: () => number;
+  backlogLimits?: BacklogLimits;
+}
+
+/** An incident that an earlier aggregator left open, and that this one could not take up. */
+function closeAbandoned(record: IncidentRecord, now: number): IncidentRecord {
+  const time = new Date(now).toISOString();
+  const text = 'The aggregator restarted while its store was down. If the fault went on, it has a new incident.';
+  const timeline = [...record.incident.timeline, { time, kind: 'resolved' as const, node: null, text }];
+  const incident = { ...record.incident, state: 'resolved' as const, resolvedAt: time, stuckPods: 0, timeline };
+  return { ...record, incident, saved: null };
+}
+
+/** Without the abandoned incidents, which are history only and have nothing to resume from. */
+function resumable({ incidents, members }: Snapshot): Snapshot {
+  const gone = new Set(incidents.filter((record) => record.saved === null && !record.mergedInto).map(({ id }) => id));
+  return {
+    incidents: incidents.filter(({ id, mergedInto }) => !gone.has(mergedInto ?? id)),
+    members: members.filter(({ incidentId }) => !gone.has(incidentId)),
+  };
+}
+
+export class LiveHub implements Hub {
+  readonly state: State;
+  readonly log: Logger;
+  readonly now: () => number;
+  /** Grows with every input, so an answer made at one revision is right until the next. */
+  revision = 0;
+  /** Grows only when incidents, nodes or silences have changed. */
+  news = 0;
+  /** Exceptions caught in correlation and in listeners. */
+  errors = 0;
+  supersededBecause: string | null = null;
+
+  private readonly committer: Committer;
+  private readonly changeListeners: Array<(changed: IncidentRecord[]) => void> = [];
+  private readonly tickListeners: Array<() => void> = [];
+  private readonly loadListeners: Array<() => void> = [];
+  private readonly supersededListeners: Array<() => void> = [];
+  private timers: NodeJS.Timeout[] = [];
+  private lastErrorLogged = -Infinity;
+
+  constructor({ catalogue, kubernetes, store, log, now = Date.now, backlogLimits }: HubOptions) {
+    this.state = createState({ catalogue, mode: 'live', kubernetes });
+    this.log = log;
+    this.now = now;
+    this.committer = new Committer({
+      store,
+      log,
+      now,
+      limits: backlogLimits,
+      loadWindowMs: REOPEN_WINDOW_MS,
+      collect: () => this.collect(),
+      onLoaded: (snapshot, late) => (late ? this.catchUp(snapshot) : this.resume(snapshot)),
+      onTakenOver: (reason) => this.supersede(reason),
+    });
+  }
+
+  /** Reads the store, if it is up. Comes before any input. */
+  open(): Promise<void> {
+    return this.committer.open();
+  }
+
+  /** Starts the clockwork; without it, `tick` and `flush` drive the hub. */
+  start(): void {
+    this.timers = [setInterval(() => this.committer.poll(), COMMIT_MS), setInterval(() => this.tick(), TICK_MS)];
+  }
+
+  async stop(): Promise<void> {
+    this.timers.forEach(clearInterval);
+    await this.flush();
+    this.committer.stop();
+  }
+
+  apply(input: Input): void {
+    this.revision++;
+    if (ABOUT_NODES.has(input.kind)) this.news++;
+    this.guard(input.kind, () => apply(this.state, input, this.now()));
+  }
+
+  tick(): void {
+    this.apply({ kind: 'tick' });
+    for (const listener of this.tickListeners) this.guard('tick listener', listener);
+  }
+
+  flush(): Promise<void> {
+    return this.committer.flush();
+  }
+
+  shelf<T>(name: string): Shelf<T> {
+    return this.committer.shelves.shelf(name);
+  }
+
+  onChanges(listener: (changed: IncidentRecord[]) => void): void {
+    this.changeListeners.push(listener);
+  }
+
+  onTick(listener: () => void): void {
+    this.tickListeners.push(listener);
+  }
+
+  /** For parts that must not decide anything before they know what the shelves hold. */
+  whenLoaded(listener: () => void): void {
+    if (this.committer.loaded) listener();
+    else this.loadListeners.push(listener);
+  }
+
+  onSuperseded(listener: () => void): void {
+    this.supersededListeners.push(listener);
+  }
+
+  committed(): Promise<void> {
+    return this.committer.committed();
+  }
+
+  storeHealth(): StoreHealth {
+    return this.committer.health();
+  }
+
+  /** Tells caches and open pages of a change that no input made. */
+  touch(): void {
+    this.revision++;
+    this.news++;
+  }
+
+  superseded(): boolean {
+    return this.supersededBecause !== null;
+  }
+
+  supersede(reason: string): void {
+    if (this.superseded()) return;
+    this.supersededBecause = reason;
+    this.committer.stop();
+    this.touch();
+    this.log.warn({ reason }, 'superseded; no longer writing, notifying, acting or accepting agents');
+    for (const listener of this.supersededListeners) this.guard('superseded listener', listener);
+  }
+
+  private collect(): void {
+    this.guard('changes', () => {
+      const changes = takeChanges(this.state);
+      this.committer.backlog.add(changes);
+      if (changes.incidents.length === 0) return;
+      this.news++;
+      for (const listener of this.changeListeners) this.guard('change listener', () => listener(changes.incidents));
+    });
+  }
+
+  private resume(snapshot: Snapshot): void {
+    try {
+      restore(this.state, resumable(snapshot), this.now());
+    } catch (error) {
+      throw new UnusableStore(`cannot use the store, and left it as it is: a record is corrupt (${errorText(error)})`);
+    }
+  }
+
+  /** The live state was rebuilt from agents and the API meanwhile, so it is the truth about what is open. */
+  private catchUp({ incidents }: Snapshot): void {
+    const abandoned = incidents
+      .filter(
+        ({ id, mergedInto, incident }) => incident.state === 'open' && !mergedInto && !incidentDetail(this.state, id),
+      )
+      .map((record) => closeAbandoned(record, this.now()));
+    this.committer.backlog.putBack({ incidents: abandoned, members: [], removedMembers: [] });
+    this.touch();
+    for (const listener of this.loadListeners.splice(0)) this.guard('load listener', listener);
+  }
+
+  private guard(during: string, work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.errors++;
+      if (performance.now() - this.lastErrorLogged < ERROR_LOG_MS) return;
+      this.lastErrorLogged = performance.now();
+      this.log.error({ err: error, during, total: this.errors }, 'internal error; carrying on');
+    }
+  }
+}

@@ -1,0 +1,155 @@
+import type { Logger } from 'pino';
+import type { Snapshot } from '../../core/model/records.ts';
+import { errorText } from '../../core/text.ts';
+import { Backlog, BACKLOG_LIMITS, type BacklogLimits } from './backlog.ts';
+import { Shelves } from './shelves.ts';
+import { type Store, StoreTakenOver, UnusableStore } from './store.ts';
+
+const RETRY_MS = 1000;
+/** With nothing to write, an empty commit still finds out about an outage or a takeover. */
+const PROBE_MS = 3000;
+
+export interface StoreHealth {
+  error: string | null;
+  failingSince: number | null;
+  /** Records that wait for the store. */
+  pending: number;
+  /** Records of history that did not fit while the store was failing. */
+  dropped: number;
+}
+
+export interface CommitterOptions {
+  store: Store;
+  log: Logger;
+  now: () => number;
+  /** How long after its resolution an incident is still loaded. */
+  loadWindowMs: number;
+  limits?: BacklogLimits;
+  /** Moves the latest changes into the backlog. */
+  collect: () => void;
+  /** `late` if the store could not be read at the start. */
+  onLoaded: (snapshot: Snapshot, late: boolean) => void;
+  onTakenOver: (reason: string) => void;
+}
+
+interface Waiters {
+  done: Promise<void>;
+  release: () => void;
+}
+
+function newWaiters(): Waiters {
+  let release = (): void => {};
+  const done = new Promise<void>((resolve) => (release = resolve));
+  return { done, release };
+}
+
+/** Writes the backlog and the shelves to the store, one transaction at a time, and rides out the store's failures. */
+export class Committer {
+  readonly backlog = new Backlog();
+  readonly shelves = new Shelves();
+  private readonly startedAt = performance.now();
+  private waiters: Waiters | null = null;
+  private running: Promise<void> | null = null;
+  private lastAttempt = 0;
+  private failure: { error: string; since: number } | null = null;
+  private dropped = 0;
+  private stopped = false;
+  loaded = false;
+
+  constructor(private readonly options: CommitterOptions) {}
+
+  /** Rejects only for a store that must not be used; one that is merely down is tried again by `flush`. */
+  async open(): Promise<void> {
+    try {
+      await this.load(false);
+    } catch (error) {
+      if (error instanceof UnusableStore) throw error;
+      this.failed(error);
+    }
+  }
+
+  committed(): Promise<void> {
+    return (this.waiters ??= newWaiters()).done;
+  }
+
+  health(): StoreHealth {
+    const { failure, dropped } = this;
+    return { error: failure?.error ?? null, failingSince: failure?.since ?? null, pending: this.backlog.size, dropped };
+  }
+
+  /** Called often; starts a commit unless one runs or a failure was too recent. */
+  poll(): void {
+    if (this.running || (this.failure && performance.now() - this.lastAttempt < RETRY_MS)) this.options.collect();
+    else void this.flush();
+  }
+
+  /** One attempt to commit everything so far. Never rejects. */
+  async flush(): Promise<void> {
+    while (this.running) await this.running;
+    if (this.stopped) return this.discard();
+    this.running = this.attempt()
+      .catch((error: unknown) => this.failed(error))
+      .finally(() => (this.running = null));
+    await this.running;
+  }
+
+  /** Nothing is written from now on, and nobody who waits for a commit is released. */
+  stop(): void {
+    this.stopped = true;
+  }
+
+  private discard(): void {
+    this.options.collect();
+    this.backlog.take();
+  }
+
+  private async load(late: boolean): Promise<void> {
+    const { store, now, loadWindowMs, onLoaded } = this.options;
+    await store.takeOver(late ? performance.now() - this.startedAt : 0);
+    const { snapshot, entries } = await store.load(now() - loadWindowMs);
+    this.shelves.load(entries);
+    onLoaded(snapshot, late);
+    this.loaded = true;
+  }
+
+  private async attempt(): Promise<void> {
+    if (!this.loaded) await this.load(true);
+    const { waiters } = this;
+    this.waiters = null;
+    this.options.collect();
+    const empty = this.backlog.size === 0;
+    const changes = this.backlog.take();
+    const entries = this.shelves.take();
+    try {
+      // Whoever waits may be about to act, and so must learn of a takeover first.
+      const due = waiters !== null || this.failure !== null || performance.now() - this.lastAttempt >= PROBE_MS;
+      if (empty && entries.length === 0 && !due) return;
+      await this.options.store.commit(changes, entries);
+    } catch (error) {
+      this.backlog.putBack(changes);
+      this.shelves.putBack(entries);
+      if (waiters) this.keepWaiting(waiters);
+      throw error;
+    }
+    this.lastAttempt = performance.now();
+    if (this.failure) this.options.log.info('the store works again and has caught up');
+    this.failure = null;
+    if (!this.stopped) waiters?.release();
+  }
+
+  private keepWaiting(earlier: Waiters): void {
+    if (this.waiters) void this.waiters.done.then(earlier.release);
+    else this.waiters = earlier;
+  }
+
+  private failed(thrown: unknown): void {
+    const { log, now, limits = BACKLOG_LIMITS } = this.options;
+    this.lastAttempt = performance.now();
+    if (thrown instanceof StoreTakenOver) return this.options.onTakenOver(thrown.message);
+    const error = errorText(thrown);
+    if (error !== this.failure?.error) log.error({ error }, 'the store fails; live diagnosis goes on');
+    this.failure = { error, since: this.failure?.since ?? now() };
+    this.options.collect();
+    this.dropped += this.backlog.trim(limits);
+  }
+}

@@ -1,0 +1,89 @@
+import pg from 'pg';
+import { errorText } from '../../core/text.ts';
+import { type Driver, inTransaction, type Query, type Value } from './driver.ts';
+import { GROWING_TABLES } from './schema.ts';
+
+const CONNECT_TIMEOUT_MS = 5000;
+const QUERY_TIMEOUT_MS = 60_000;
+
+// An aggregator whose node loses power mid-commit must not keep its successor locked out.
+const BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '15s'";
+
+const sumOverTables = (term: (table: string) => string): string =>
+  `SELECT ${GROWING_TABLES.map(term).join(' + ')} AS bytes`;
+const USED_BYTES = sumOverTables((table) => `(SELECT COALESCE(SUM(pg_column_size(t.*)), 0) FROM ${table} t)`);
+const FILE_BYTES = sumOverTables((table) => `pg_total_relation_size('${table}')`);
+
+function numbered(sql: string): string {
+  let count = 0;
+  return sql.replaceAll('?', () => `$${++count}`);
+}
+
+/** Node.js gives an error with no message when each of a host's addresses refused. */
+const describe = (error: unknown): string => errorText(error instanceof AggregateError ? error.errors[0] : error);
+
+/** Host, port and database, without the user, password or parameters. */
+function publicName(url: string): string {
+  const parsed = /^postgres(ql)?:\/\//.test(url) ? URL.parse(url) : null;
+  // An unescaped `/`, `?` or `#` in a password makes the rest of it look like a host or a path.
+  if (!parsed || `${parsed.pathname}${parsed.hash}`.includes('@') || /^[^=]*@/.test(parsed.search)) {
+    throw new Error('--database-url must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE, percent-encoded');
+  }
+  return `postgresql://${parsed.host}${parsed.pathname}`;
+}
+
+export function postgresDriver(url: string): Driver {
+  const name = publicName(url);
+  const pool = new pg.Pool({
+    connectionString: url,
+    application_name: 'cniwatch',
+    max: 5,
+    keepAlive: true,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    query_timeout: QUERY_TIMEOUT_MS,
+  });
+  // A lost connection also fails its next query, which is where it is reported.
+  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+
+  async function withClient<T>(work: (query: Query) => Promise<T>): Promise<T> {
+    const client = await pool.connect().catch((error: unknown) => {
+      throw new Error(describe(error));
+    });
+    try {
+      const result = await work(
+        async <Row>(sql: string, parameters?: Value[]) => (await client.query(numbered(sql), parameters)).rows as Row[],
+      );
+      client.release();
+      return result;
+    } catch (error) {
+      client.release(true);
+      throw error;
+    }
+  }
+
+  const read: Query = (sql, parameters) => withClient((query) => query(sql, parameters));
+  const bytes = async (sql: string): Promise<number> => Number((await read<{ bytes: string }>(sql))[0]?.bytes);
+
+  return {
+    kind: 'postgresql',
+    name,
+    sql: {
+      now: 'CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)',
+      lockRows: 'FOR UPDATE',
+      findTable: 'SELECT 1 WHERE to_regclass(?) IS NOT NULL',
+      usedBytes: USED_BYTES,
+    },
+    // The server checks its own pages, and needs no setting up.
+    verify: () => Promise.resolve(),
+    prepare: () => Promise.resolve(),
+    read,
+    transaction: (work) => withClient((query) => inTransaction(query, BEGIN, work)),
+    async reclaim(maxBytes) {
+      // A plain VACUUM only makes room reusable. Rewriting locks the tables, so it is kept for when most is waste.
+      const onDisk = await bytes(FILE_BYTES);
+      const rewrite = onDisk > maxBytes && onDisk > 2 * (await bytes(USED_BYTES));
+      await read(`VACUUM ${rewrite ? 'FULL' : ''} ${GROWING_TABLES.join(', ')}`);
+    },
+    close: () => pool.end(),
+  };
+}

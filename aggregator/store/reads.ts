@@ -1,0 +1,86 @@
+import type { IncidentFilter } from '../../core/model/api.ts';
+import type { Incident, IncidentDetail } from '../../core/model/incident.ts';
+import type { MemberRecord } from '../../core/model/records.ts';
+import type { Query, Value } from './driver.ts';
+import { type IncidentRow, nodeList, parseColumn, searchKey, toIncidentRecord } from './rows.ts';
+import type { Entry, Store } from './store.ts';
+
+const MAX_MEMBERS = 500;
+const MAX_INCIDENTS_OF_POD = 20;
+const ORDER = 'ORDER BY rank, pod_count DESC, last_seen DESC, id';
+
+/** Defines `family`: the ids that `roots` selects, and all that were merged into them, at any depth. */
+export const withFamily = (roots: string): string => `WITH RECURSIVE family (id) AS (
+  SELECT id FROM cniwatch_incidents WHERE ${roots}
+  UNION SELECT merged.id FROM cniwatch_incidents merged JOIN family ON merged.merged_into = family.id)`;
+
+/** Defines `heirs`: the ids that `start` selects, and all that they were merged into. */
+const withHeirs = (start: string): string => `WITH RECURSIVE heirs (id) AS (${start}
+  UNION SELECT old.merged_into FROM cniwatch_incidents old JOIN heirs ON old.id = heirs.id
+    WHERE old.merged_into IS NOT NULL)`;
+const LIVING_HEIRS = 'FROM cniwatch_incidents WHERE merged_into IS NULL AND id IN (SELECT id FROM heirs)';
+
+const toIncident = ({ incident }: { incident: string }): Incident => parseColumn(incident);
+const toMember = ({ record }: { record: string }): MemberRecord => parseColumn(record);
+
+export async function readSnapshot(query: Query, resolvedAfter: number): ReturnType<Store['load']> {
+  const family = withFamily('merged_into IS NULL AND (resolved_at IS NULL OR resolved_at >= ?)');
+  const ofFamily = <Row>(select: string): Promise<Row[]> =>
+    query<Row>(`${family} ${select} IN (SELECT id FROM family)`, [Math.floor(resolvedAfter)]);
+  const incidents = await ofFamily<IncidentRow>('SELECT incident, rest FROM cniwatch_incidents WHERE id');
+  const members = await ofFamily<{ record: string }>('SELECT record FROM cniwatch_members WHERE incident_id');
+  const entries = await query<{ entry: string }>('SELECT entry FROM cniwatch_entries');
+  return {
+    snapshot: { incidents: incidents.map(toIncidentRecord), members: members.map(toMember) },
+    entries: entries.map(({ entry }) => parseColumn<Entry>(entry)),
+  };
+}
+
+export async function readIncidents(query: Query, filter: IncidentFilter): Promise<Incident[]> {
+  const conditions = ['merged_into IS NULL'];
+  const parameters: Value[] = [];
+  const where = (condition: string, parameter: Value): void => {
+    conditions.push(condition);
+    parameters.push(parameter);
+  };
+  if (!filter.all) conditions.push('resolved_at IS NULL');
+  if (filter.since !== undefined) where('(resolved_at IS NULL OR resolved_at >= ?)', Math.floor(filter.since));
+  if (filter.cause !== undefined) where('cause = ?', searchKey(filter.cause));
+  if (filter.node !== undefined) where("replace(nodes, ?, '') <> nodes", nodeList([filter.node]));
+  if (filter.namespace !== undefined) {
+    where('id IN (SELECT incident_id FROM cniwatch_members WHERE namespace = ?)', searchKey(filter.namespace));
+  }
+  // Sorting ids alone keeps the large JSON of rows beyond the limit unread.
+  const chosen = `SELECT id FROM cniwatch_incidents WHERE ${conditions.join(' AND ')} ${ORDER} LIMIT ?`;
+  const rows = await query<{ incident: string }>(
+    `SELECT incident FROM cniwatch_incidents WHERE id IN (${chosen}) ${ORDER}`,
+    [...parameters, filter.limit ?? 2 ** 31 - 1],
+  );
+  return rows.map(toIncident);
+}
+
+export async function readIncident(query: Query, id: string): Promise<IncidentDetail | null> {
+  const heirs = withHeirs('SELECT id FROM cniwatch_incidents WHERE id = ?');
+  const [row] = await query<IncidentRow>(`${heirs} SELECT incident, rest ${LIVING_HEIRS}`, [searchKey(id)]);
+  if (!row) return null;
+  const record = toIncidentRecord(row);
+  const members = await query<{ record: string }>(
+    `${withFamily('id = ?')} SELECT record FROM cniwatch_members WHERE incident_id IN (SELECT id FROM family)
+      ORDER BY namespace, name LIMIT ${MAX_MEMBERS}`,
+    [searchKey(record.id)],
+  );
+  return { ...record.incident, members: members.map((member) => toMember(member).member), activity: record.activity };
+}
+
+export async function readPod(query: Query, namespace: string, name: string): ReturnType<Store['incidentsOfPod']> {
+  const pod = 'FROM cniwatch_members WHERE namespace = ? AND name = ?';
+  const keys = [searchKey(namespace), searchKey(name)];
+  const [latest] = await query<{ record: string }>(`SELECT record ${pod} ORDER BY last_seen DESC LIMIT 1`, keys);
+  if (!latest) return { node: null, incidents: [] };
+  const rows = await query<{ incident: string }>(
+    `${withHeirs(`SELECT incident_id ${pod}`)} SELECT incident ${LIVING_HEIRS}
+      ORDER BY resolved_at DESC NULLS FIRST LIMIT ${MAX_INCIDENTS_OF_POD}`,
+    keys,
+  );
+  return { node: toMember(latest).member.node, incidents: rows.map(toIncident) };
+}

@@ -1,0 +1,95 @@
+import { createHash } from 'node:crypto';
+import type { Incident } from '../../core/model/incident.ts';
+import type { IncidentRecord, MemberRecord } from '../../core/model/records.ts';
+import type { Value } from './driver.ts';
+import { type Entry, UnusableStore } from './store.ts';
+
+const MAX_KEY_LENGTH = 256;
+const SEVERITIES = ['critical', 'warning', 'info'];
+
+/**
+ * Text as a column to search by; the text itself is kept in JSON. PostgreSQL refuses NUL and index entries over
+ * 2,700 bytes, and lone surrogates would all become one character. Any of those would fail every later commit.
+ */
+export function searchKey(text: string): string {
+  const escaped = JSON.stringify(text).slice(1, -1);
+  return escaped.length <= MAX_KEY_LENGTH ? escaped : `\\#${createHash('sha256').update(escaped).digest('base64url')}`;
+}
+
+/** A search key holds no line break, so one on each side marks a whole name. */
+export const nodeList = (nodes: string[]): string => `\n${nodes.map(searchKey).join('\n')}\n`;
+
+const optionalKey = (text: string | null): string | null => (text === null ? null : searchKey(text));
+const milliseconds = (time: string | null): number => Date.parse(time ?? '') || 0;
+
+/** Sorts as the API does: open first, then severity, then named causes. */
+const rank = ({ state, severity, cause }: Incident): number =>
+  (state === 'open' ? 0 : 100) + SEVERITIES.indexOf(severity) * 10 + (cause === 'unknown' ? 1 : 0);
+
+export interface Table<T> {
+  name: string;
+  /** The first is the primary key. */
+  columns: string[];
+  /** Rows for one statement; it bounds how long other work waits. */
+  slice: number;
+  row(item: T): [string, ...Value[]];
+}
+
+export const INCIDENTS: Table<IncidentRecord> = {
+  name: 'cniwatch_incidents',
+  columns: ['id', 'merged_into', 'resolved_at', 'cause', 'rank', 'pod_count', 'last_seen', 'nodes', 'incident', 'rest'],
+  slice: 50,
+  row: ({ incident, ...rest }) => [
+    searchKey(rest.id),
+    optionalKey(rest.mergedInto),
+    incident.state === 'open' ? null : milliseconds(incident.resolvedAt ?? incident.openedAt),
+    searchKey(incident.cause),
+    rank(incident),
+    incident.podCount,
+    milliseconds(incident.lastSeen),
+    nodeList(incident.nodes),
+    JSON.stringify(incident),
+    JSON.stringify(rest),
+  ],
+};
+
+export const MEMBERS: Table<MemberRecord> = {
+  name: 'cniwatch_members',
+  columns: ['key', 'incident_id', 'namespace', 'name', 'last_seen', 'record'],
+  slice: 500,
+  row: (record) => [
+    searchKey(record.key),
+    searchKey(record.incidentId),
+    optionalKey(record.member.namespace),
+    searchKey(record.member.name),
+    milliseconds(record.member.lastSeen),
+    JSON.stringify(record),
+  ],
+};
+
+export const entryKey = ({ shelf, key }: Pick<Entry, 'shelf' | 'key'>): string => searchKey(`${shelf}/${key}`);
+
+export const ENTRIES: Table<Entry> = {
+  name: 'cniwatch_entries',
+  columns: ['key', 'entry'],
+  slice: 500,
+  row: (entry) => [entryKey(entry), JSON.stringify(entry)],
+};
+
+export function parseColumn<T>(json: string): T {
+  try {
+    return JSON.parse(json) as T;
+  } catch {
+    throw new UnusableStore('it is corrupt (a row is not JSON)');
+  }
+}
+
+export interface IncidentRow {
+  incident: string;
+  rest: string;
+}
+
+export const toIncidentRecord = ({ incident, rest }: IncidentRow): IncidentRecord => ({
+  ...parseColumn<Omit<IncidentRecord, 'incident'>>(rest),
+  incident: parseColumn<Incident>(incident),
+});

@@ -1,0 +1,66 @@
+import { randomUUID } from 'node:crypto';
+import type { Driver, Query } from './driver.ts';
+import { readIncident, readIncidents, readPod, readSnapshot } from './reads.ts';
+import { removeHistory } from './retention.ts';
+import { migrate, readFormat } from './schema.ts';
+import { type Store, StoreTakenOver, UnusableStore } from './store.ts';
+import { writeChanges } from './writes.ts';
+
+export function createSqlStore(driver: Driver): Store {
+  const self = randomUUID();
+  let queue: Promise<unknown> = Promise.resolve();
+
+  function inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = queue.then(work);
+    queue = result.catch(() => {});
+    return result;
+  }
+
+  /** The check holds its lock to the end of the transaction, so a takeover falls wholly before or after it. */
+  const write = <T>(work: (query: Query) => Promise<T>): Promise<T> =>
+    inTurn(() =>
+      driver.transaction(async (query) => {
+        const [meta] = await query<{ writer: string }>(`SELECT writer FROM cniwatch_meta ${driver.sql.lockRows}`);
+        if (meta?.writer !== self) throw new StoreTakenOver();
+        return work(query);
+      }),
+    );
+
+  async function beginEpoch(query: Query, lateByMs: number): Promise<void> {
+    await migrate(driver, query);
+    // By the database's clock, so that the nodes' clocks need not agree.
+    const started = `${driver.sql.now} - ${Math.round(lateByMs)}`;
+    const onlyIfNewest = lateByMs > 0 ? `WHERE writer = ? OR writer_started <= ${started}` : '';
+    const taken = await query(
+      `UPDATE cniwatch_meta SET epoch = epoch + 1, writer = ?, writer_started = ${started} ${onlyIfNewest}
+        RETURNING epoch`,
+      lateByMs > 0 ? [self, self] : [self],
+    );
+    if (taken.length === 0) throw new StoreTakenOver();
+  }
+
+  function nameTheStore(error: unknown): never {
+    if (!(error instanceof UnusableStore)) throw error;
+    throw new UnusableStore(`cannot use the store ${driver.name}, and left it as it is: ${error.message}`);
+  }
+
+  return {
+    kind: driver.kind,
+    takeOver: (lateByMs = 0) =>
+      inTurn(async () => {
+        await driver.verify();
+        await readFormat(driver, driver.read);
+        await driver.prepare();
+        await driver.transaction((query) => beginEpoch(query, lateByMs));
+      }).catch(nameTheStore),
+    commit: (changes, entries) => write((query) => writeChanges(query, changes, entries)),
+    load: (resolvedAfter) => readSnapshot(driver.read, resolvedAfter).catch(nameTheStore),
+    incidents: (filter) => readIncidents(driver.read, filter),
+    incident: (id) => readIncident(driver.read, id),
+    incidentsOfPod: (namespace, name) => readPod(driver.read, namespace, name),
+    async prune(limits) {
+      if (await removeHistory(driver, write, limits)) await inTurn(() => driver.reclaim(limits.maxBytes));
+    },
+    close: () => inTurn(() => driver.close()),
+  };
+}

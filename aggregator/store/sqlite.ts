@@ -1,0 +1,100 @@
+import { access, constants, mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { errorText } from '../../core/text.ts';
+import { type Driver, inTransaction, type Query, type Value } from './driver.ts';
+import type { ThreadReply, ThreadRequest } from './sqlite-thread.ts';
+import { UnusableStore } from './store.ts';
+
+export interface SqliteOptions {
+  file: string;
+  /** The built sqlite-thread.ts. */
+  threadScript: string;
+}
+
+const DISK_FULL = ['ENOSPC', 'EDQUOT'];
+
+function connection({ file, threadScript }: SqliteOptions): { query: Query; close(): Promise<void> } {
+  const waiting: Array<(reply: ThreadReply) => void> = [];
+  let thread: Worker | undefined;
+  let closed = false;
+
+  function start(): Worker {
+    let error = 'the SQLite thread ended';
+    // The thread keeps nothing between statements, so it needs no large nursery.
+    return new Worker(threadScript, { workerData: file, execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 4 } })
+      .on('message', (reply: ThreadReply) => waiting.shift()?.(reply))
+      .on('error', (thrown) => (error = errorText(thrown)))
+      .on('exit', () => {
+        thread = undefined;
+        for (const settle of waiting.splice(0)) settle({ error, unusable: false });
+      });
+  }
+
+  return {
+    async query<Row>(sql: string, parameters: Value[] = []) {
+      if (closed) throw new Error('the store is closed');
+      (thread ??= start()).postMessage({ sql, parameters } satisfies ThreadRequest);
+      const reply = await new Promise<ThreadReply>((resolve) => waiting.push(resolve));
+      if ('rows' in reply) return reply.rows as Row[];
+      throw reply.unusable ? new UnusableStore(reply.error) : new Error(reply.error);
+    },
+    async close() {
+      closed = true;
+      thread?.postMessage('close' satisfies ThreadRequest);
+      await new Promise((resolve) => thread?.once('exit', resolve) ?? resolve(null));
+    },
+  };
+}
+
+async function checkWritable(file: string): Promise<void> {
+  try {
+    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+    await access(dirname(file), constants.W_OK);
+    await access(file, constants.R_OK | constants.W_OK).catch((error: NodeJS.ErrnoException) => {
+      if (error.code !== 'ENOENT') throw error;
+    });
+  } catch (error) {
+    const passing = DISK_FULL.includes((error as NodeJS.ErrnoException).code ?? '');
+    throw passing ? error : new UnusableStore(errorText(error));
+  }
+}
+
+export function sqliteDriver(options: SqliteOptions): Driver {
+  const writer = connection(options);
+  const reader = connection(options);
+  return {
+    kind: 'sqlite',
+    name: options.file,
+    sql: {
+      now: "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+      lockRows: '',
+      findTable: 'SELECT 1 FROM sqlite_schema WHERE name = ?',
+      usedBytes: `SELECT (page_count - freelist_count) * page_size AS bytes
+        FROM pragma_page_count, pragma_freelist_count, pragma_page_size`,
+    },
+    async verify() {
+      await checkWritable(options.file);
+      const [check] = await writer.query<{ quick_check: string }>('PRAGMA quick_check(1)');
+      if (check?.quick_check !== 'ok') {
+        throw new UnusableStore(`it is corrupt (${check?.quick_check.replace(/\s+/g, ' ')})`);
+      }
+    },
+    async prepare() {
+      const settings = ['auto_vacuum = INCREMENTAL', 'journal_mode = WAL', 'synchronous = FULL'];
+      for (const setting of [...settings, `journal_size_limit = ${4 * 2 ** 20}`])
+        await writer.query(`PRAGMA ${setting}`);
+    },
+    read: reader.query,
+    transaction: (work) => inTransaction(writer.query, 'BEGIN IMMEDIATE', work),
+    async reclaim() {
+      await writer.query('PRAGMA incremental_vacuum');
+      await writer.query('PRAGMA wal_checkpoint(TRUNCATE)');
+    },
+    async close() {
+      // In turn, so that the last one finds itself alone and folds the write-ahead log into the file.
+      await reader.close();
+      await writer.close();
+    },
+  };
+}
