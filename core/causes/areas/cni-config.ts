@@ -1,0 +1,56 @@
+import { type Area, inPlugin } from '../definition.ts';
+
+export const CNI_CONFIG: Area = {
+  name: 'CNI config',
+  causes: [
+    {
+      id: 'cni-config-missing',
+      title: 'The node has no usable CNI config',
+      explanation:
+        "The runtime found no network config, so it can neither start nor stop pods that use the pod network. The network plugin's own pod normally writes the config when it starts on the node.",
+      scope: 'node',
+      severity: 'critical',
+      details: ['directory'],
+      rules: {
+        text: [
+          /cni plugin not initiali[sz]ed|cni config uninitiali[sz]ed|missing cni default network/,
+          /no cni configuration file in|has your network provider started/,
+          /no (?:valid )?networks? (?:config )?found in|no net configurations? (?:found|with name)/,
+          /failed to find (?:the )?(?:primary|master) cni (?:plugin )?config|cannot find valid master cni config/,
+        ],
+        generic: [inPlugin(/\/net\.d\/[^ ]{0,80}\.conf(?:list)?: no such file|no cni network (?:config|available)/)],
+        step: [/cni config load failed|networkpluginnotready/],
+      },
+    },
+    {
+      id: 'cni-config-invalid',
+      title: 'The CNI config is invalid',
+      explanation:
+        'A network config does not parse, lacks a required field, or has a version that a plugin rejects. containerd reads only the first file in the directory, and does not fall back on the next.',
+      scope: 'node',
+      severity: 'critical',
+      details: ['file'],
+      rules: {
+        text: [
+          /error loading cni config(?: list)? file|failed to load cni config(?:uration| list)? (?:list )?file|invalid cni config/,
+          /error parsing configuration|(?:missing|no) "_"(?:; perhaps| key)|no plugins? (?:name provided|in list)|missing network name/,
+          /incompatible cni versions?|unsupported cni (?:result )?version|unknown cni (?:result )?version|does not support config version/,
+          /config(?:uration)? version "_" does not (?:support|allow)|invalid version "[^"]{0,20}": the version is empty/,
+          /invalid characters found in network name|invalid in plugin name|must be called as (?:a )?chained plugin/,
+          /failed to unmarshal spec\.config|error converting the raw bytes|ipam config missing|ipam plugin returned missing ip config/,
+          /if (?:rate|burst) is set, (?:burst|rate) must also be set|rate and burst must be a positive|burst cannot be more than/,
+          /(?:missing|required|requires|need) prevresult|could not parse prevresult|got no container ips/,
+          /"_" field is required|unknown (?:macvlan|ipvlan) mode|invalid (?:vlan id|mtu) -?\d|cannot set hairpin mode and promiscuous/,
+          /at least one delegate|must specify at least one (?:delegate|cluster)|"_" dictionary must not have|args: unknown args/,
+        ],
+        generic: [
+          inPlugin(
+            /(?:load|pars(?:e|ing)|decod(?:e|ing)|unmarshal)(?: the| cni| delegate)? (?:netconf|network config|config|conf\b|stdin)/,
+            { unless: /no such file|permission denied|pci|\bvf\b/ },
+          ),
+          inPlugin(/decoding version from network config|into go struct field \w{0,30}conf(?:ig)?\./),
+        ],
+      },
+    },
+  ],
+};

@@ -1,0 +1,175 @@
+import { type Area, inPlugin } from '../definition.ts';
+
+export const CNI_PLUGIN: Area = {
+  name: 'CNI plugin',
+  causes: [
+    {
+      id: 'cni-binary-missing',
+      title: 'A CNI plugin binary is missing',
+      explanation:
+        "The config names a plugin, IPAM plugin or delegate that is in none of the runtime's binary directories. containerd does not check this when it loads the config, so the node can stay Ready.",
+      scope: 'node',
+      severity: 'critical',
+      details: ['binary', 'directory'],
+      rules: {
+        text: [/failed to find plugin |could not find "_" plugin|failed to locate cni plugin/],
+        generic: [inPlugin(/\/cni\/bin\/?[\w.-]{0,60}: no such file/, { unless: /fork\/exec/ })],
+      },
+    },
+    {
+      id: 'cni-binary-broken',
+      title: 'A CNI plugin binary cannot run, or crashes',
+      explanation:
+        "The plugin's file exists, but it cannot be executed, is killed, crashes or prints nothing. A truncated download, a build for another architecture and a missing execute bit all look like this.",
+      scope: 'node',
+      severity: 'critical',
+      details: ['binary', 'path'],
+      rules: {
+        text: [
+          /netplugin failed with no error message|error parsing its diagnostic message/,
+          { pattern: /\/cni\/[^ ]{1,100}: exec format error/, variant: 'wrong-architecture' },
+        ],
+        generic: [
+          inPlugin(/exec format error|not a valid win32 application/, { variant: 'wrong-architecture' }),
+          inPlugin(/fork\/exec [^ ]{1,200}: permission denied/, { variant: 'not-executable' }),
+          inPlugin(/fork\/exec [^ ]{1,200}: (?:no such file|text file busy|input\/output error)|text file busy/),
+          inPlugin(
+            /panic: |sigsegv|nil pointer dereference|signal: (?:killed|segmentation|abort|illegal|bus error)|fatal error: /,
+          ),
+          inPlugin(/error while loading shared libraries|glibc_[\d.]{1,8}' not found/),
+        ],
+        step: [
+          inPlugin(
+            /netplugin failed|^unexpected end of json input$|failed to unmarshal raw result|decoding version from result/,
+          ),
+        ],
+      },
+    },
+    {
+      id: 'cni-daemon-unavailable',
+      title: "The node's network daemon is not answering",
+      explanation:
+        'The plugin binary only passes the request to a daemon on the node, or reads a file that the daemon writes. That daemon is absent, still starting, crashing or stuck.',
+      scope: 'node',
+      severity: 'critical',
+      details: ['socket', 'address', 'path'],
+      rules: {
+        text: [
+          /container is running and has mounted|\/var\/lib\/calico\/(?:nodename|mtu): no such|calico is (?:currently )?not ready to process/,
+          /unable to connect to cilium (?:agent|daemon)|failed to create cilium agent client|cilium api client timeout|is the agent running/,
+          /loadflannelsubnetenv failed|failed to load flannel|subnet\.env: no such file|subnet\.env is missing/,
+          /readinessindicatorfile|have you checked that your default network is ready/,
+          /(?:127\.0\.0\.1|localhost):(?:50051|6784|10090)\b/,
+          /failed to send cni request|"?http:\/\/dummy\/[^ ]{0,40}: /,
+          /error dialing dhcp daemon|bridge "_" has no ip addresses|did you forget to run "?'?weave/,
+          /\/(?:cilium|cni|ipamd|multus|dhcp|pluginevent|cni-server|[a-z-]{1,20}-(?:daemon|server)|db)\.sock(?:et)?: (?:connect|database)/,
+        ],
+        generic: [
+          inPlugin(
+            /dial unix|(?:read|write) unix |(?:dial|read) tcp (?:127\.0\.0\.1|\[::1\]|localhost)|database connection failed/,
+          ),
+          inPlugin(
+            /all subconns are in transientfailure|code = unavailable|transport is closing|the connection is unavailable/,
+          ),
+          inPlugin(
+            /(?:agent|daemon|server|plugin) (?:is )?(?:not (?:yet )?(?:ready|running|available)|unavailable|shutting down)/,
+          ),
+          inPlugin(/\]\[503\]|serviceunavailable|http:\/\/(?:localhost|127\.0\.0\.1|unix|\/)/),
+        ],
+        step: [
+          inPlugin(/deadline exceeded|timeout exceeded|\beof$|connection re(?:fused|set)/, {
+            plugins: ['cilium', 'aws-cni', 'antrea', 'weave'],
+          }),
+        ],
+      },
+    },
+    {
+      id: 'cni-credentials',
+      title: "The CNI plugin's credentials are rejected",
+      explanation:
+        "The plugin reaches the API server, but its token has expired, its account lacks a right, it does not trust the server's certificate, or it has no kubeconfig.",
+      scope: 'node',
+      severity: 'critical',
+      details: ['kubeconfig', 'address'],
+      rules: {
+        text: [
+          /connection is unauthorized|error (?:waiting for|getting) pod: unauthorized/,
+          {
+            pattern: /(?:kubeconfig|kube config)[^ ]{0,20}: no such file|no configuration has been provided/,
+            variant: 'no-kubeconfig',
+          },
+        ],
+        root: [
+          inPlugin(
+            /(?:^|: )unauthorized\b|asked for the client to provide credentials|must be logged in to the server/,
+          ),
+          inPlugin(
+            / is forbidden: (?:user|node)|cannot (?:get|list|create|update|patch|delete|watch) (?:resource|\w{1,40} (?:in the|at the))/,
+          ),
+          inPlugin(/token (?:has |is )?expired|invalid bearer token|token has been invalidated/, {
+            variant: 'token-expired',
+          }),
+          inPlugin(/x509: |tls: (?:bad|expired|unknown|failed to verify) certificate|certificate signed by unknown/, {
+            variant: 'bad-certificate',
+          }),
+          // With no kubeconfig, client-go falls back on this address.
+          inPlugin(/http:\/\/(?:localhost|127\.0\.0\.1):8080\/api.{0,300}refused/, { variant: 'no-kubeconfig' }),
+        ],
+        generic: [
+          inPlugin(
+            /unable to load in-cluster config|serviceaccount\/(?:token|ca\.crt): no such|(?:load|get|read|pars)\w{0,3} (?:context for the )?kube ?config/,
+            { variant: 'no-kubeconfig' },
+          ),
+          inPlugin(
+            /unable to (?:read|load) (?:client-cert|client-key|certificate-authority|root certificates)|failed to find any pem data|\.(?:pem|crt|key): no such file/,
+            { variant: 'bad-certificate' },
+          ),
+        ],
+      },
+    },
+    {
+      id: 'cni-rate-limited',
+      title: 'The CNI plugin is shedding load',
+      explanation:
+        'The plugin refuses requests, or gives up waiting for its own lock, because too many pods start on the node at once. It usually clears as the queue drains.',
+      scope: 'node',
+      severity: 'critical',
+      rules: {
+        text: [
+          /\]\[429\]|(?:put|delete|patch)endpoint\w{0,10}toomanyrequests/,
+          /timed out (?:on )?(?:locking|waiting for (?:the )?(?:store )?lock)|failed to (?:acquire|initialize) (?:store |ipam |the )?lock|store is (?:already )?locked/,
+          /time limit exceeded while waiting to become leader|error acquiring (?:the )?(?:file |ipam )?lock/,
+        ],
+        root: [
+          inPlugin(/client rate limiter wait returned|rate: wait\(n=\d{1,4}\) would exceed|rejected by rate limit/),
+        ],
+        generic: [
+          inPlugin(
+            /too many requests|status(?: code)?:? 429|rate limit exceeded|max retries hit - excessive concurrent/,
+          ),
+        ],
+      },
+    },
+    {
+      id: 'cni-state-corrupt',
+      title: 'A CNI state file is unreadable',
+      explanation:
+        "A cached result or a plugin's own state file is empty, damaged or gone, often after a power cut or a full disk. The same pod fails on every retry until the file is removed.",
+      scope: 'node',
+      severity: 'critical',
+      details: ['path'],
+      rules: {
+        text: [
+          /cached result: .{0,100}(?:unexpected end of json|invalid character|decoding version)(?: input)?/,
+          /failed to unmarshal cached|error reading cached netconf|failed to (?:load|read) (?:the )?cache/,
+          /failed to (?:restore|read) (?:network manager |ipam )?state|checkpoint is corrupted|failed to parse netconf: unexpected end of json/,
+        ],
+        generic: [
+          inPlugin(
+            /invalid character '(?:x00| )' looking for beginning|\/var\/lib\/cni\/(?:results|cache|flannel|multus)\/[^ ]{1,200}: (?:no such|structure needs|bad message)/,
+          ),
+        ],
+      },
+    },
+  ],
+};

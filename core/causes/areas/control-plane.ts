@@ -1,0 +1,115 @@
+import { type Area, inPlugin } from '../definition.ts';
+
+export const CONTROL_PLANE: Area = {
+  name: 'Control plane',
+  causes: [
+    {
+      id: 'apiserver-unreachable',
+      title: 'The CNI plugin cannot reach the API server',
+      explanation:
+        'The plugin calls the Kubernetes API, or its etcd datastore, for every pod, and the call is refused, cut off or never answered. It usually goes through the kubernetes Service address, so it also depends on kube-proxy.',
+      scope: 'node',
+      severity: 'critical',
+      details: ['address'],
+      rules: {
+        text: [
+          /error getting clusterinformation|crd\.projectcalico\.org\/v1\//,
+          /etcd cluster is unavailable|etcdserver: (?:request timed out|no leader|leader changed)/,
+        ],
+        root: [
+          inPlugin(
+            /tls handshake timeout|https:\/\/[^ ]{1,300}: .{0,120}(?:i\/o timeout|timed out|deadline exceeded|timeout exceeded)/,
+            { variant: 'timed-out', unless: /amazonaws|azure/ },
+          ),
+          inPlugin(/https:\/\/[^ ]{1,300}: .{0,120}connection refused/, { variant: 'refused' }),
+          inPlugin(
+            /http2: (?:client connection lost|server sent goaway)|error when reading response body|server is currently unable to handle/,
+          ),
+        ],
+        generic: [
+          inPlugin(/https:\/\/[^ ]{1,300}: |\/apis?\/[\w./-]{0,60}v1\w{0,8}\/(?:namespaces|nodes|pods)/),
+          inPlugin(
+            /:(?:443|6443|8443|16443|2379|6666): (?:connect: |getsockopt: |read: )?(?:connection re\w{3,5}|i\/o timeout|no route to host|network is unreachable)/,
+          ),
+          inPlugin(
+            /server was unable to return a response|an error on the server|apiserver (?:is )?(?:not ready|shutting down)|request did not complete within/,
+          ),
+        ],
+        step: [
+          inPlugin(
+            /error (?:waiting for|getting) pod: .{0,60}(?:deadline exceeded|timed out)|error setting the networks status.{0,300}(?:deadline exceeded|timed out)/,
+          ),
+          inPlugin(/deadline exceeded$/, { plugins: ['calico'] }),
+        ],
+      },
+    },
+    {
+      id: 'network-controller-stalled',
+      title: 'The network controller has not programmed the pod',
+      explanation:
+        "The node's network daemon answered, but the cluster's network controller never assigned the pod its addresses, port or flows. Nodes stay Ready, and the fault is usually in the controller or its database.",
+      scope: 'node',
+      severity: 'critical',
+      rules: {
+        text: [
+          /timed out waiting for annotations|failed to get pod annotation: (?:timed out|context)|could not find ovn pod annotation/,
+          /waiting for ovs (?:port binding|flows)|timed out (?:waiting for|dumping) (?:pod |br-int )?flow|error while waiting on (?:flows|ovs)|waiting for ovn-installed/,
+          /failed to find netid for namespace|netnamespaces\.network\.openshift\.io "_" not found|failed to (?:get|find) vnid/,
+          /route is not ready for pod|no address allocated to pod|see kube-ovn-controller logs/,
+          /ovs (?:port|interface) \S{1,40} is not ready|timed out waiting for (?:the )?(?:kuryrport|vif|port to become active)/,
+          /failed to ensure namespace locked|error in transact with ops|addlogicalport failed/,
+        ],
+        generic: [
+          inPlugin(
+            /timeout while waiting for initial endpoint generation|(?:resolv|allocat)\w{1,3} (?:security |local )?identity|endpoint regeneration.{0,60}deadline/,
+          ),
+          inPlugin(
+            /failed to retrieve (?:pod )?eni|failed to get branch eni|failed to (?:get|find) (?:pod )?(?:annotation|label) vpc|waiting for podeni|waiting for ip\w{0,8} allocat/,
+          ),
+        ],
+      },
+    },
+    {
+      id: 'cloud-api-failure',
+      title: 'A cloud API call that the CNI plugin needs is failing',
+      explanation:
+        "The plugin asks the cloud for an interface or an address, and the call is refused, throttled or not answered. The node's role, a quota or the metadata service is the usual reason.",
+      scope: 'node',
+      severity: 'critical',
+      rules: {
+        root: [
+          inPlugin(
+            /unauthorizedoperation|not authorized to perform|accessdenied|authfailure|nocredentialproviders|invalidclienttokenid|authorizationfailed|invalidaccesskey|forbidden\.ram/,
+          ),
+          inPlugin(
+            /requestlimitexceeded|throttling(?:exception|\.user|:)|quotaexceeded|quota exceeded for|networkinterfacelimitexceeded|attachmentlimitexceeded/,
+          ),
+          inPlugin(
+            /(?:169\.254\.169\.254|168\.63\.129\.16|100\.100\.100\.200).{0,200}(?:timeout|timed out|refused|unreachable|exceeded)|ec2metadataerror/,
+          ),
+        ],
+        generic: [
+          inPlugin(
+            /operation error ec2|sdk\.servererror|googleapi: error|tencentcloudsdkerror|invalid(?:security)?group\w{0,3}\.notfound|nmagent|wireserver/,
+          ),
+        ],
+      },
+    },
+    {
+      id: 'network-attachment-missing',
+      title: 'The pod names a NetworkAttachmentDefinition that does not exist',
+      explanation:
+        "Multus cannot find, or may not use, a network that the pod's annotation or its own config names. A name with no namespace is looked up in the pod's namespace.",
+      scope: 'pod',
+      severity: 'warning',
+      details: ['definition', 'definitionNamespace'],
+      rules: {
+        text: [
+          /cannot find (?:a |get a )?network-attachment-definition|network-?attachment-?definitions?(?:\.k8s\.cni\.cncf\.io)? "_" not found/,
+          /failed to get (?:clusternetwork|defaultnetwork) \S{1,253} in namespace|failed to get network resource, refer multus/,
+          /namespace isolation (?:enabled|violation)|annotation violates permission/,
+        ],
+      },
+    },
+  ],
+};

@@ -1,0 +1,117 @@
+import { type Area, inRuntime } from '../definition.ts';
+
+export const HOST: Area = {
+  name: 'Host',
+  causes: [
+    {
+      id: 'cgroup-failure',
+      title: "The pod's cgroup cannot be set up",
+      explanation:
+        'The cgroup could not be created or configured. Most often kubelet and the runtime use different cgroup drivers, a controller is not enabled, or systemd does not answer.',
+      scope: 'node',
+      severity: 'critical',
+      details: ['path'],
+      rules: {
+        subject: [
+          {
+            pattern: /unable to ensure pod container exists|failed to ensure that the pod: \S{1,80} cgroups exist/,
+            unless: /no space left on device|too many open files/,
+          },
+        ],
+        text: [
+          /expected cgroupspath to be of format|cgroup-parent for systemd cgroup should be a valid slice|did not receive slice as parent|configured with (?:systemd|cgroupfs) cgroup manager/,
+          /(?:unable to apply|applying) cgroup configuration|(?:error )?setting cgroup config for prochooks/,
+        ],
+        generic: [
+          inRuntime(
+            /\/sys\/fs\/cgroup|(?<![\w.-])cgroups?(?:v2)?[ :]|invalid slice name|controller \S{1,20} is not available|\.(?:slice|scope)\b|freedesktop\.(?:systemd1|dbus)|sd-bus|dbus[: ]|bpf_(?:prog|cgroup)/,
+          ),
+        ],
+      },
+    },
+    {
+      id: 'host-resources-exhausted',
+      title: 'The node has run out of disk, PIDs, file descriptors or memory',
+      explanation:
+        'A limit of the node itself stops new sandboxes. "No space left on device" can also mean inodes, inotify watches, mounts, keyrings or namespaces.',
+      scope: 'node',
+      severity: 'critical',
+      details: ['path'],
+      rules: {
+        subject: [
+          {
+            pattern: /failed to create new os thread|pthread_create failed|fatal error: newosproc/,
+            variant: 'pids',
+            inSandbox: true,
+          },
+        ],
+        root: [
+          {
+            pattern: /no space left on device|disk quota exceeded|not enough space on the disk/,
+            variant: 'disk',
+            unless: /unshare|inotify|keyring|session key|\/sys\/fs\/cgroup/,
+          },
+          /(?:unshare|inotify|keyring|session key|\/sys\/fs\/cgroup).{0,300}(?:no space left on device|disk quota exceeded)/,
+          { pattern: /too many open files|no file descriptors available/, variant: 'file-descriptors' },
+          {
+            pattern: /(?:fork|clone|thread|spawn).{0,200}resource temporarily unavailable|can(?:no|')t fork/,
+            variant: 'pids',
+          },
+          {
+            pattern: /cannot allocate memory|out of memory|paging file is too small|insufficient system resources/,
+            variant: 'memory',
+          },
+          /no buffer space available|exchange full|(?:seccomp filter|bpf).{0,100}errno 524/,
+        ],
+        generic: [inRuntime(/resource temporarily unavailable/, { variant: 'pids' })],
+      },
+    },
+    {
+      id: 'security-policy-denied',
+      title: 'SELinux, AppArmor or seccomp denies the sandbox',
+      explanation:
+        'A security policy on the node forbids a step of creating the sandbox, or the profile that the pod names is not installed.',
+      scope: 'node',
+      severity: 'critical',
+      rules: {
+        text: [
+          /error (?:adding|loading) seccomp (?:filter )?rule|(?:cannot|failed to|unable to) (?:load|init|generate) seccomp|seccomp (?:is not enabled|profiles? (?:are|is) not (?:supported|enabled))/,
+          /apply apparmor profile|apparmor failed to apply|failed to generate apparmor|apparmor profile not found|cannot enforce apparmor|apparmor_parser/,
+          /\/proc\/(?:self|thread-self)\/(?:task\/\d{1,8}\/)?attr\/\w{1,12}|avc: denied|failed to (?:set|init) selinux|selinux relabeling of/,
+        ],
+        root: [inRuntime(/\/proc\/sys\/[^ ]{1,100}: permission denied/)],
+        generic: [/(?<![\w.-])(?:selinux|apparmor|seccomp)[ :]|setxattr .{0,300}(?:denied|not permitted)/],
+        step: [
+          {
+            pattern: /operation not permitted|(?:mount|rootfs|pivot_root|netns|namespace).{0,300}permission denied/,
+            stages: ['oci'],
+          },
+        ],
+      },
+    },
+    {
+      id: 'dns-config-invalid',
+      title: "The node's resolv.conf is missing or unusable",
+      explanation:
+        "Kubelet builds each pod's DNS settings from the file that its resolvConf setting names. That file is missing or cannot be parsed, often because systemd-resolved is not running.",
+      scope: 'node',
+      severity: 'critical',
+      details: ['path'],
+      rules: {
+        text: [
+          {
+            pattern: /resolv\.conf\w{0,10}: (?:no such file|is a directory|permission denied|too many levels)/,
+            unless: /\/(?:containers|sandboxes)\//,
+            inSandbox: true,
+          },
+        ],
+        generic: [
+          inRuntime(
+            /resolv\.?conf|nameserver list is empty|(?:parse|generate|invalid) (?:sandbox )?dns|dns ?(?:option|config)|dns search/,
+            { unless: /\/containers\// },
+          ),
+        ],
+      },
+    },
+  ],
+};

@@ -1,0 +1,31 @@
+import type { CauseInfo } from '../../model/cause.ts';
+import type { Area } from '../definition.ts';
+import { ADDRESSES } from './addresses.ts';
+import { BLIND_SPOTS } from './blind-spots.ts';
+import { CNI_CONFIG } from './cni-config.ts';
+import { CNI_PLUGIN } from './cni-plugin.ts';
+import { CONTROL_PLANE } from './control-plane.ts';
+import { DEVICES } from './devices.ts';
+import { HOST_NETWORK } from './host-network.ts';
+import { HOST } from './host.ts';
+import { NOT_THE_SANDBOX } from './not-the-sandbox.ts';
+import { POD } from './pod.ts';
+import { RUNTIME } from './runtime.ts';
+
+export const AREAS: Area[] = [
+  CNI_CONFIG,
+  CNI_PLUGIN,
+  CONTROL_PLANE,
+  ADDRESSES,
+  DEVICES,
+  HOST_NETWORK,
+  RUNTIME,
+  HOST,
+  POD,
+  NOT_THE_SANDBOX,
+  BLIND_SPOTS,
+];
+
+export const BUILT_IN_CAUSES: CauseInfo[] = AREAS.flatMap(({ name: area, causes }) =>
+  causes.map(({ id, title, explanation, scope, severity }) => ({ id, area, title, explanation, scope, severity })),
+);

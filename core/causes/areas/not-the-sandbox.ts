@@ -1,0 +1,45 @@
+import type { Area } from '../definition.ts';
+
+export const NOT_THE_SANDBOX: Area = {
+  name: 'Not the sandbox',
+  causes: [
+    {
+      id: 'volume-failure',
+      title: 'A volume cannot be attached or mounted',
+      explanation:
+        'The pod waits for a volume, and kubelet creates the sandbox only after all volumes are mounted. The network is not involved.',
+      scope: 'pod',
+      severity: 'warning',
+      details: ['volume'],
+      rules: {
+        subject: [
+          /\b(?:mount|attach|unmount|detach|map)volume\.\w{1,30} failed|multi-attach error|failed to attach volume/,
+          /unable to (?:attach or )?mount volumes|unmounted volumes=|timeout expired waiting for volumes|\bfailed(?:mount|attachvolume|mapvolume) /,
+        ],
+      },
+    },
+    {
+      id: 'image-pull-failure',
+      title: 'A container image cannot be pulled',
+      explanation:
+        "The sandbox is fine, but one of the pod's own images cannot be pulled. The pod network is not involved: the node pulls images over its own.",
+      scope: 'pod',
+      severity: 'warning',
+      details: ['image'],
+      rules: {
+        subject: [
+          {
+            pattern:
+              /errimage(?:never)?pull:|imagepullbackoff:|error: (?:errimage(?:never)?pull|imagepullbackoff|invalidimagename)|invalidimagename:|imageinspecterror:/,
+            stages: ['container'],
+          },
+          {
+            pattern:
+              /failed to pull image|back-off pulling image|pullimage (?:\S{1,300} )?(?:from image service )?failed|is not present with pull policy of never|failed to (?:apply default image tag|inspect image)/,
+            stages: ['container'],
+          },
+        ],
+      },
+    },
+  ],
+};

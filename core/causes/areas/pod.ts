@@ -1,0 +1,65 @@
+import { type Area, inPlugin, inRuntime } from '../definition.ts';
+
+export const POD: Area = {
+  name: 'Pod',
+  causes: [
+    {
+      id: 'pod-spec-invalid',
+      title: "Something in the pod's spec cannot be applied",
+      explanation:
+        'A sysctl, host name, resource limit or network annotation in the pod is rejected on this node. Other pods are not affected, and retries do not help.',
+      scope: 'pod',
+      severity: 'warning',
+      details: ['sysctl'],
+      rules: {
+        text: [
+          /write sysctl key|forbidden sysctl|sysctlforbidden|sysctl \S{1,100} (?:is )?not (?:allowed|in a separate|whitelisted|allowlisted)|failed to (?:set|configure|apply) sysctls?/,
+          /sethostname: invalid argument|failed to construct fqdn from pod hostname|(?:hostname|fqdn) \S{1,300} is too long/,
+          /memory limit too low|minimum memory limit allowed|memory limit \d{1,12} too low|unable to set memory limit to|container init was oom-killed/,
+          /parsepodnetwork(?:annotation|objectname)|failed to parse pod network attachment selection|invalid network object|resource is unreasonably (?:small|large)/,
+        ],
+        root: [
+          inRuntime(/\/proc\/sys\/[^ ]{1,100}: (?:no such file|invalid argument)/),
+          inRuntime(
+            /(?:cpu\.(?:cfs_quota_us|max|shares|weight)|memory\.(?:limit_in_bytes|max))[":]{1,2} (?:invalid argument|device or resource busy|numerical result)/,
+          ),
+        ],
+        generic: [
+          inRuntime(
+            /(?:setting|set) ?rlimits?|must be a valid dns|is not a valid dns|invalid (?:host ?port|host ?name)|uids and gids must be in range|user specified without|group \S{1,20} is specified without/,
+          ),
+          inPlugin(
+            /invalid mac address|interface name (?:is too long|contains)|failed to pars\w{1,3} .{0,40}annotation|(?:invalid|malformed) annotation/,
+          ),
+        ],
+      },
+    },
+    {
+      id: 'pod-phase-regression',
+      title: 'Pods went from Running back to Pending',
+      explanation:
+        "A pod's phase should not go backwards. It is expected when init containers run again after a reboot, or when a static pod is added again; otherwise kubelet lost the status of the pod's containers.",
+      scope: 'node',
+      severity: 'warning',
+    },
+    {
+      id: 'pod-gone',
+      title: 'The pod was deleted while its sandbox was being set up',
+      explanation:
+        'The plugin looked the pod up and it was gone, or had been replaced by another of the same name. This is harmless, and common with short jobs and quick scale-downs.',
+      scope: 'pod',
+      severity: 'info',
+      rules: {
+        text: [
+          /pod deleted before sandbox add|canceled old pod sandbox|expected pod uid \S{1,60} but got|pod uid.{0,40}(?:mismatch|does not match)/,
+          /workloadendpoint\S{0,30} "workloadendpoint\([^)]{0,400}\)" not found|resource does not exist: workloadendpoint/,
+        ],
+        root: [
+          inPlugin(
+            /\b(?:pods?|namespaces) (?:"_"|_\/_|_) not found|pod (?:\S{1,300} )?(?:was|is|has been) (?:already |being )?(?:deleted|terminating)|because it is being terminated/,
+          ),
+        ],
+      },
+    },
+  ],
+};

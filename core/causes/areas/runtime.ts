@@ -1,0 +1,161 @@
+import { type Area, inRuntime } from '../definition.ts';
+
+export const RUNTIME: Area = {
+  name: 'Runtime',
+  causes: [
+    {
+      id: 'runtime-unavailable',
+      title: 'The container runtime is not answering',
+      explanation:
+        'Kubelet cannot talk to the runtime: it is stopped, restarting or hung, or it dropped the connection in the middle of a call.',
+      scope: 'node',
+      severity: 'critical',
+      details: ['socket', 'runtime'],
+      rules: {
+        text: [
+          /container runtime is down|runtimeready=false/,
+          { pattern: /pleg is not healthy: pleg was last seen/, variant: 'hung' },
+          {
+            pattern:
+              /cannot connect to the docker daemon|\/(?:containerd|crio|dockershim|docker|cri-dockerd)\.sock(?:\.ttrpc)?: connect: /,
+            variant: 'stopped',
+          },
+        ],
+        generic: [
+          inRuntime(
+            /transport is closing|error reading from server|connection error: |the connection is unavailable|client connection is closing|all subconns are in|error during connect|server is not initialized yet/,
+          ),
+          inRuntime(
+            /ttrpc: closed|(?:read|write|dial) unix |^(?:unexpected )?eof$|connection closed before|connection reset by peer$/,
+            { unless: /init-p|parent|child|pipe/ },
+          ),
+        ],
+      },
+    },
+    {
+      id: 'runtime-timeout',
+      title: 'The runtime did not finish in time',
+      explanation:
+        "The call ran past its deadline, or an earlier attempt that is still running holds the sandbox's name. The text does not say what was slow; a hung CNI plugin and a saturated disk are the usual reasons.",
+      scope: 'node',
+      severity: 'critical',
+      rules: {
+        text: [
+          {
+            pattern: /failed to reserve sandbox name|name (?:\S{1,500} )?is reserved|error reserving pod name/,
+            symptom: true,
+          },
+          {
+            pattern:
+              /is already in use by (?:container|sandbox)|to be able to reuse that name|kubelet may be retrying requests that are timing out/,
+            symptom: true,
+          },
+        ],
+        last: [
+          {
+            pattern:
+              /deadline ?exceeded|operation timeout|context cancell?ed|timed out waiting for the condition|stream terminated by rst_stream/,
+            symptom: true,
+          },
+        ],
+      },
+    },
+    {
+      id: 'runtime-misconfigured',
+      title: 'The runtime is not set up for this pod',
+      explanation:
+        "The pod's RuntimeClass names a handler that the node's runtime does not have, or the shim or OCI runtime behind it is not installed or rejects its options.",
+      scope: 'node',
+      severity: 'critical',
+      details: ['handler', 'binary'],
+      rules: {
+        text: [
+          /no runtime for \S{1,80} is configured|runtimehandler \S{1,80} not supported|failed to find runtime handler|runtimeclass\S{0,20} "_" not found/,
+          /binary not installed|failed to resolve runtime path|invalid runtime name|unknown runtime specified/,
+          /untrusted workload with|no runtime for untrusted workload|`systemd_cgroup` only works for|unknown service runtime\.v1/,
+        ],
+        generic: [
+          inRuntime(
+            /executable file not found|fork\/exec [^ ]{1,200}: (?:no such file|permission denied|exec format)|file does not exist$/,
+          ),
+          inRuntime(
+            /symbol lookup error|error while loading shared libraries|undefined symbol|glibc_[\d.]{1,8}' not found|flag provided but not defined|unknown (?:flag|version specified)|unsupported shim version/,
+          ),
+          inRuntime(
+            /operating system does not match the host|type with url .{1,100}not found|failed to (?:generate|unmarshal|get) runtime options|runtime config.{0,60}(?:not exist|not found|invalid)|configuration\.toml/,
+          ),
+        ],
+        step: [inRuntime(/failed to get sandbox runtime|unable to retrieve oci runtime error|failed to start shim/)],
+      },
+    },
+    {
+      id: 'runtime-storage-failure',
+      title: "The runtime's snapshotter or storage driver fails",
+      explanation:
+        "The runtime cannot prepare or mount the sandbox's root filesystem. Its store is damaged, or lies on a filesystem that the driver does not support.",
+      scope: 'node',
+      severity: 'critical',
+      details: ['path'],
+      rules: {
+        text: [
+          /failed to mount rootfs component|error creating (?:overlay|aufs) mount|creating overlay mount|failed to mount container \S{1,500} in pod sandbox/,
+          /(?:parent|target) snapshot \S{1,200} does not exist|snapshot \S{1,200}:? (?:does not exist|already exists)|failed to (?:create|prepare|stat) (?:prepare )?(?:snapshot|parent)|missing parent "/,
+          /layer not known|layer does not exist|error (?:recreating the missing symlinks|creating read-write layer)|snapshotter (?:not loaded|"_" (?:cannot|was not|not))/,
+        ],
+        generic: [
+          inRuntime(
+            /devmapper|devicemapper|thin ?pool|\/overlay2?\/|snapshotter|\bzfs[ :]|btrfs[ :]|content digest \S{1,80} not found|failed to (?:remove|mount) root ?f|meta(?:data)?\.db/,
+            { unless: /permission denied/ },
+          ),
+          inRuntime(
+            /input\/output error|structure needs cleaning|\/var\/lib\/[^ ]{1,300}: read-only file system|hcsshim::\w{0,20}layer/,
+          ),
+        ],
+      },
+    },
+    {
+      id: 'sandbox-image-pull',
+      title: 'The pause image cannot be pulled',
+      explanation:
+        "Every sandbox runs the pause image, and the node has lost it or never had it. The runtime pulls it by itself, without the pod's pull secrets.",
+      scope: 'node',
+      severity: 'critical',
+      details: ['image'],
+      rules: {
+        subject: [
+          {
+            pattern: /failed to get sandbox image|failed pulling image|unable to pull sandbox image/,
+            unless: /no space left on device/,
+          },
+          {
+            pattern:
+              /(?:pull|inspect|get|resolve|no such)\w{0,3} (?:and unpack )?(?:image|reference)|initializing source|pinging (?:docker|container) registry|reading manifest|image not known/,
+            stages: ['runtime', 'oci'],
+            unless: /no space left on device/,
+            inSandbox: true,
+          },
+        ],
+      },
+    },
+    {
+      id: 'sandbox-vm-failure',
+      title: "The sandbox's virtual machine does not come up",
+      explanation:
+        'A VM-based runtime such as Kata Containers could not start its hypervisor or reach the agent in the guest. Missing hardware virtualisation, a wrong guest kernel and too little memory are the usual reasons.',
+      scope: 'node',
+      severity: 'critical',
+      rules: {
+        text: [
+          /failed to check if grpc server is working|timed out connecting to (?:hybrid )?vsock|cannot connect to agent|connect agent server/,
+          /failed to launch (?:qemu|cloud-hypervisor|firecracker|hypervisor|virtiofsd)|could not access kvm|exiting qmp loop|failed to (?:connect to|negotiate) (?:qemu|qmp)/,
+        ],
+        root: [inRuntime(/\/dev\/(?:kvm|vhost-vsock|vhost-net): [a-z ]{1,40}/)],
+        generic: [
+          inRuntime(
+            /(?<![\w.-])(?:qemu(?:-system\S{0,12})?|qmp|vsock|hypervisor|firecracker|virtiofsd|kata[ -]agent|vmm|vcpus?|utility vm|virtual machine)[ :].{0,300}|(?:start|creat|boot)\w{0,3} (?:the |an? )?(?:vm|instance)\b/,
+          ),
+        ],
+      },
+    },
+  ],
+};

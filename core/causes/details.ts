@@ -1,0 +1,75 @@
+import type { Details } from '../model/cause.ts';
+
+/** Where each value stands in an error. The first pattern that matches gives it, in its first group. */
+export const DETAIL_PATTERNS = {
+  binary: [
+    /find plugin "([^"]{1,80})"/,
+    /exec:? "([^"]{1,200})"/,
+    /binary not installed "([^"]{1,80})"/,
+    /fork\/exec \S{0,200}\/([^\s/:]{1,80}):/,
+  ],
+  directory: [/in path \[([^\s\]]{1,200})/, /(?:found|file) in (\/[\w./-]{0,200}[\w-])/],
+  path: [/\b(?:fork\/exec|open|stat|lstat|mkdir|write|unlinkat|remove|Statfs|@) "?(\/[\w./@~+-]{0,300}[\w-])/],
+  file: [/(\/[\w./-]{1,200}\.(?:conflist|conf|json))\b/],
+  kubeconfig: [/(\/[\w./-]{0,200}kubeconfig)\b/],
+  socket: [/dial unix (\/[^\s:]{1,200})/, /unix:\/\/(\/[^\s:"]{1,200})/],
+  address: [/dial tcp ([\w.[\]:-]{1,260}:\d{1,5})/, /https?:\/\/(?!dummy|unix|localhost\/)([\w.[\]:-]{1,260})/],
+  range: [
+    /range set: ([0-9a-f.:,-]{1,200}[0-9a-f])/,
+    /range: ip: ([0-9a-f.:]{1,45})/,
+    /(?:different from|subnet|CIDR address:) ([0-9a-f.:]{3,45}\/\d{1,3})/,
+  ],
+  ip: [/\b((?:\d{1,3}\.){3}\d{1,3})\b/, /\b([0-9a-f]{1,4}:[0-9a-f:]{0,32}:[0-9a-f]{1,4}) (?:is|has) /],
+  interface: [
+    /(?:master|bridge addr:|address to|lookup|device|bridge|interface name|ifname to) "([\w.@-]{1,15})"/,
+    /(?:name provided \(|interface: |ifname )([\w.-]{1,15})/,
+  ],
+  device: [/\b([0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7])\b/],
+  resource: [/(?:for|devices|resource:?|Resource:?) "?([a-z0-9-]{1,63}\.[a-z0-9.-]{1,200}\/[\w.-]{0,62}\w)/],
+  definition: [
+    /network-attachment-definition \(([^)\s]{1,253})\)/,
+    /cncf\.io "([^"]{1,253})" not found/,
+    /clusterNetwork ([\w.-]{1,253}) in/,
+  ],
+  definitionNamespace: [/in namespace \(?([a-z0-9-]{1,63})/],
+  port: [/hostport (\d{1,5})/, /listen \w{3,5} \S{0,50}:(\d{1,5})/],
+  handler: [/(?:no runtime for|RuntimeHandler|runtime handler|RuntimeClass|runtimeclass\S{0,20}) "?([\w.-]{1,63})/],
+  image: [/[Ii]mage "([^"\s]{1,300})"/, /docker:\/\/([^\s"]{1,300}[^\s":])/],
+  volume: [/for volume "([^"\s]{1,253})"/],
+  sysctl: [/sysctl(?: key)?:? "?([a-z]{2,6}\.[\w.-]{1,100})/, /\/proc\/sys\/([\w/.-]{1,100})/],
+} satisfies Record<string, RegExp[]>;
+
+/** Values that an error gives away by its wording. */
+export const DETAIL_WORDS = {
+  ipam: [
+    ['host-local', /in range set|for range \d|addresses available in network/],
+    ['whereabouts', /allocate IP in range|at storage engine/],
+    ['dhcp', /DHCP/],
+  ],
+  runtime: [
+    ['containerd', /containerd[./]/],
+    ['crio', /crio[./]/],
+    ['docker', /docker\.sock|dockershim|Docker daemon|cri-dockerd/],
+  ],
+} satisfies Record<string, Array<[string, RegExp]>>;
+
+export type DetailKey = keyof typeof DETAIL_PATTERNS | keyof typeof DETAIL_WORDS;
+
+function find(key: DetailKey, error: string): string | undefined {
+  if (key === 'ipam' || key === 'runtime') return DETAIL_WORDS[key].find(([, words]) => words.test(error))?.[0];
+  for (const pattern of DETAIL_PATTERNS[key]) {
+    const value = pattern.exec(error)?.[1];
+    if (value !== undefined) return value;
+  }
+  return undefined;
+}
+
+export function extractDetails(keys: DetailKey[], error: string, variant: string | undefined): Details {
+  const details: Record<string, string> = variant === undefined ? {} : { variant };
+  for (const key of keys) {
+    const value = find(key, error);
+    // Go writes an IPv4 host in brackets when it was joined to its port as if it were IPv6.
+    if (value !== undefined) details[key] = key === 'address' ? value.replace(/^\[([\d.]{7,15})\]/, '$1') : value;
+  }
+  return details;
+}

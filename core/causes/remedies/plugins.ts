@@ -1,0 +1,24 @@
+/** The label that each plugin's stock manifests put on its node daemon and on its cluster-wide controller. */
+const LABELS = new Map<string, Record<string, string>>([
+  ['calico', { daemon: 'k8s-app in (calico-node,canal)', controller: 'k8s-app=calico-kube-controllers' }],
+  ['cilium', { daemon: 'k8s-app=cilium', controller: 'io.cilium/app=operator' }],
+  ['flannel', { daemon: 'app=flannel' }],
+  ['aws-cni', { daemon: 'k8s-app=aws-node' }],
+  ['azure-vnet', { daemon: 'k8s-app=azure-cns' }],
+  ['antrea', { daemon: 'component=antrea-agent', controller: 'component=antrea-controller' }],
+  ['weave', { daemon: 'name=weave-net' }],
+  ['kube-ovn', { daemon: 'app=kube-ovn-cni', controller: 'app in (kube-ovn-controller,ovn-central)' }],
+  [
+    'ovn-kubernetes',
+    { daemon: 'app=ovnkube-node', controller: 'app in (ovnkube-master,ovnkube-control-plane,ovnkube-node)' },
+  ],
+  ['openshift-sdn', { daemon: 'app=sdn', controller: 'app=sdn-controller' }],
+  ['istio-cni', { daemon: 'k8s-app=istio-cni-node' }],
+  ['linkerd-cni', { daemon: 'k8s-app=linkerd-cni' }],
+  ['multus', { daemon: 'app=multus' }],
+]);
+
+/** The values `daemon` and `controller`, for the plugins that have them. */
+export function pluginValues(plugin: string | null): Record<string, string> {
+  return LABELS.get(plugin ?? '') ?? {};
+}

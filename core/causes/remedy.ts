@@ -1,0 +1,53 @@
+import type { RemedyStep } from '../model/cause.ts';
+import type { RemedyContext } from '../model/diagnosis.ts';
+import { shellQuote } from '../shell.ts';
+import type { StepTemplate } from './definition.ts';
+import { pluginValues } from './remedies/plugins.ts';
+
+export const PLACEHOLDER = /\{\{(\w{1,40})(?:\|([^{}]{0,200}))?\}\}/g;
+
+/** No name or path that a cluster really has starts with a dash or holds a control character. */
+const UNUSABLE = /^-|[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/u;
+
+/** Each value is a list of shell words; only `files` has more than one. */
+function valuesOf({ details, plugin, network, node, pod }: RemedyContext): Map<string, string[]> {
+  const [attachmentNamespace, attachmentName] = details.attachment?.split('/') ?? [];
+  const known = { ...pluginValues(plugin), attachmentNamespace, attachmentName, ...details };
+  const all = { ...known, plugin, network, node, pod: pod?.name, namespace: pod?.namespace };
+  const values = new Map<string, string[]>();
+  for (const [key, value] of Object.entries(all)) {
+    const words = (key === 'files' ? (value ?? '').split('\n') : [value ?? '']).filter(
+      (word) => word && !UNUSABLE.test(word),
+    );
+    if (words.length > 0) values.set(key, words);
+  }
+  return values;
+}
+
+function fill(template: string, values: Map<string, string[]>, show: (word: string) => string): string | undefined {
+  let complete = true;
+  const filled = template.replace(PLACEHOLDER, (_whole, key: string, otherwise: string | undefined) => {
+    const value = values.get(key)?.map(show).join(' ') ?? otherwise;
+    complete &&= value !== undefined;
+    return value ?? '';
+  });
+  return complete ? filled : undefined;
+}
+
+/** The steps that apply to one incident, with its values filled in and, in commands, quoted. */
+export function fillRemedy(templates: StepTemplate[], context: RemedyContext): RemedyStep[] {
+  const values = valuesOf(context);
+  const variant = context.details.variant ?? '';
+  return templates
+    .filter(({ plugins }) => plugins?.includes(context.plugin ?? '') ?? true)
+    .filter(
+      ({ variants, needs }) => (variants?.includes(variant) ?? true) && (needs === undefined || values.has(needs)),
+    )
+    .flatMap((template) => {
+      const text = fill(template.text, values, (word) => word);
+      if (text === undefined) return [];
+      const commands = [template.command ?? []].flat().map((command) => fill(command, values, shellQuote));
+      const command = commands.find((filled) => filled !== undefined);
+      return [command === undefined ? { text } : { text, command }];
+    });
+}

@@ -1,0 +1,129 @@
+import type { Operation } from '../model/cause.ts';
+import type { PodRef } from '../model/failure.ts';
+import { shorten } from '../text.ts';
+import { type Capture, type Layer, LAYERS, type Stage } from './layers.ts';
+import { mergePods, readPod } from './pod.ts';
+import { trimError } from './trim.ts';
+import { unescapeMessage } from './unescape.ts';
+
+export interface ParsedMessage {
+  /** The whole message on one line, unescaped. */
+  text: string;
+  /** What is left inside every layer. */
+  error: string;
+  /** Whether some layer shows that the message is about a sandbox. */
+  wrapped: boolean;
+  stage: Stage | null;
+  operation: Operation | null;
+  pod: PodRef | null;
+  sandboxId: string | null;
+  network: string | null;
+  /** CNI types as written, outermost first. Null stands for a delegate whose type the message does not give. */
+  plugins: Array<string | null>;
+}
+
+// One pass with all layers at once is several times quicker than a pass for each.
+const ANY_LAYER = new RegExp(LAYERS.map(({ pattern }) => `(${pattern.source})`).join('|'), 'g');
+const GROUPS: Array<{ layer: Layer; group: number }> = [];
+let nextGroup = 1;
+for (const layer of LAYERS) {
+  GROUPS.push({ layer, group: nextGroup });
+  nextGroup += 1 + (layer.captures?.length ?? 0);
+}
+
+const PUNCTUATION = /^[ :;,"'[]{0,12}$/;
+const SANDBOX_ID = /^[0-9a-f]{12,64}$/;
+const NAMESPACE_FIRST = /^(?:error \w{1,8} pod|Error (?:adding|deleting)) /;
+const POD_KEY = /\bpod="([^" ]{1,400})"/;
+const UID_KEY = /\bpodUID="?([0-9a-f-]{32,36})/;
+const SANDBOX_KEY = /\bpodSandboxID=(?:"|\{[^}]{0,30}ID"?:"?)?([0-9a-f]{12,64})/;
+
+function capture(parsed: ParsedMessage, kind: Capture, value: string, words: string): void {
+  switch (kind) {
+    case 'pod':
+    case 'name':
+    case 'uid':
+      parsed.pod = mergePods(parsed.pod, readPod(value, NAMESPACE_FIRST.test(words)));
+      break;
+    case 'namespace':
+      parsed.pod = mergePods(parsed.pod, readPod(`${value}/`));
+      break;
+    case 'sandbox':
+      if (SANDBOX_ID.test(value)) parsed.sandboxId ??= value;
+      break;
+    case 'plugin':
+      parsed.plugins.push(value);
+      break;
+    case 'delegate':
+      parsed.plugins.push(null);
+      parsed.network = value;
+      break;
+    case 'network':
+      parsed.network = value;
+  }
+}
+
+function enter(parsed: ParsedMessage, layer: Layer, match: RegExpExecArray, group: number): void {
+  layer.captures?.forEach((kind, index) => {
+    const value = match[group + 1 + index];
+    if (value) capture(parsed, kind, value, match[0]);
+  });
+  parsed.operation ??= layer.operation ?? null;
+  parsed.wrapped ||= layer.only === undefined;
+  if (parsed.stage !== 'container' && parsed.stage !== 'cni') parsed.stage = layer.stage ?? parsed.stage;
+}
+
+/** Whether a layer that follows other text starts something new: the clean-up after a failed setup, or another message. */
+function startsAnother(parsed: ParsedMessage, layer: Layer): boolean {
+  if (layer.only !== undefined) return false;
+  if (parsed.operation === 'setup' && layer.operation === 'teardown') return parsed.stage === 'cni';
+  return parsed.stage === 'cni' && layer.stage === 'runtime';
+}
+
+/** Enters each layer in turn, and returns the text inside the last. */
+function unwrap(parsed: ParsedMessage): string {
+  const { text } = parsed;
+  let start = 0;
+  ANY_LAYER.lastIndex = 0;
+  for (let match = ANY_LAYER.exec(text); match !== null; match = ANY_LAYER.exec(text)) {
+    const groups = match;
+    const found = GROUPS.find(({ group }) => groups[group] !== undefined);
+    if (found === undefined) break;
+    const { layer, group } = found;
+    const adjacent = PUNCTUATION.test(text.slice(start, match.index));
+    if (!adjacent && startsAnother(parsed, layer)) return text.slice(start, match.index);
+    if (adjacent || layer.only === undefined || (layer.only === 'header' && parsed.stage === null)) {
+      enter(parsed, layer, match, group);
+      start = ANY_LAYER.lastIndex;
+    }
+  }
+  return text.slice(start);
+}
+
+/** A structured log line names the pod and sandbox in keys beside the error. */
+function readLogKeys(parsed: ParsedMessage): void {
+  if (!parsed.text.includes(' pod')) return;
+  for (const key of [POD_KEY, UID_KEY]) {
+    const value = key.exec(parsed.text)?.[1];
+    if (value !== undefined) parsed.pod = mergePods(parsed.pod, readPod(value));
+  }
+  parsed.sandboxId ??= SANDBOX_KEY.exec(parsed.text)?.[1] ?? null;
+}
+
+/** Takes a message apart into the innermost error and what the layers around it say. Never throws. */
+export function parseMessage(message: string): ParsedMessage {
+  const parsed: ParsedMessage = {
+    text: unescapeMessage(shorten(message)),
+    error: '',
+    wrapped: false,
+    stage: null,
+    operation: null,
+    pod: null,
+    sandboxId: null,
+    network: null,
+    plugins: [],
+  };
+  parsed.error = trimError(unwrap(parsed));
+  readLogKeys(parsed);
+  return parsed;
+}
