@@ -22,6 +22,7 @@ const GO_VALUE = /[^\s}\]"\\]+(?:(?: [^\s:{}[\]"\\]+){1,8}(?= \w+:|[}\]]))?/y;
 const RANDOM_LOOKING = /(?=[\w+/.~=-]{0,40}\d)(?=[\w+/.~=-]{0,40}[a-z])[\w+/.~=-]{8,512}(?![\w+/.~=:-])/iy;
 const YAML_BLOCK = /[|>][+-]?(?:(?:\r?\n|\\{1,32}n)[ \t]+[^\s\\:]+(?=[\r\n\\]|$))+/y;
 const LINE_START = /(?:^|\n|\\n)[ \t-]*$/;
+const SENTENCE = /[a-z]+:? [a-z]/iy;
 
 function matchAt(pattern: RegExp, text: string, index: number): string | undefined {
   pattern.lastIndex = index;
@@ -85,7 +86,8 @@ function bareKeyValue(text: string, before: string, start: number, separator: st
   if (separator.includes('=')) return cutAt(WORD, text, start);
   if (separator === ':') return cutAt(GO_VALUE, text, start);
   // "key: value" is YAML at the start of a line, but elsewhere it is how Go joins errors.
-  if (LINE_START.test(before)) return cutAt(YAML_BLOCK, text, start) ?? cutAt(REST_OF_LINE, text, start);
+  const isYaml = LINE_START.test(before) && (before.endsWith(' ') || matchAt(SENTENCE, text, start) === undefined);
+  if (isYaml) return cutAt(YAML_BLOCK, text, start) ?? cutAt(REST_OF_LINE, text, start);
   return cutAt(RANDOM_LOOKING, text, start);
 }
 
@@ -103,7 +105,7 @@ function secretAfter(text: string, wordStart: number, keyEnd: number): Cut | nul
   if (before.endsWith('/') || !isSecretWord(key)) return null;
   const bare = matchAt(AFTER_BARE_KEY, text, keyEnd);
   if (bare !== undefined) return bareKeyValue(text, before, keyEnd + bare.length, bare);
-  return key.startsWith('--') && text[keyEnd] === ' ' ? cutAt(WORD, text, keyEnd + 1) : null;
+  return key.startsWith('--') && text[keyEnd] === ' ' ? bareKeyValue(text, before, keyEnd + 1, '=') : null;
 }
 
 /** Hides the values of secret fields in JSON at any depth of escaping, YAML, Go dumps, flags and query strings. */

@@ -3,18 +3,48 @@ import { NodeFactsSchema } from '../model/facts.ts';
 import { FailureSchema } from '../model/failure.ts';
 import { Count, Name, Text, Time } from '../model/fields.ts';
 import { FindingSchema } from '../model/finding.ts';
+import { MAX_FAILURES_PER_FRAME, MAX_FINDINGS, MAX_WARNINGS } from './limits.ts';
 
 export const PROTOCOL_VERSION = 1;
 export const AGENT_PATH = '/agent';
 
+export const NodeNameSchema = v.pipe(
+  v.string(),
+  v.regex(/^[A-Za-z\d][\w.-]{0,252}$/, 'a node name has at most 253 letters, digits, dots, dashes and underscores'),
+);
+
+/** Leaves room to add a frame's length without losing precision. */
+const Sequence = v.pipe(Count, v.maxValue(2 ** 52));
+
 /** One JSON text frame each. Unknown fields are ignored, so adding one needs no new version. */
 export const AgentMessageSchema = v.variant('type', [
-  v.object({ type: v.literal('hello'), protocol: Count, node: Name, version: Name, stream: Name, time: Time }),
-  /** The first after `hello` holds every source; later ones hold what changed. */
-  v.object({ type: v.literal('report'), facts: NodeFactsSchema, findings: v.optional(v.array(FindingSchema)) }),
-  /** Numbered from `first` within the stream. `dropped` is the stream's running total. */
-  v.object({ type: v.literal('failures'), first: Count, failures: v.array(FailureSchema), dropped: Count }),
+  /** `acknowledged` tells an aggregator with a new store where the stream stands, so that it counts no false drops. */
+  v.object({
+    type: v.literal('hello'),
+    protocol: Count,
+    node: NodeNameSchema,
+    version: Name,
+    stream: Name,
+    acknowledged: Sequence,
+    time: Time,
+  }),
+  /** The first after `hello` holds every source; later ones hold what changed. `warnings` are about the agent itself. */
+  v.object({
+    type: v.literal('report'),
+    facts: NodeFactsSchema,
+    findings: v.optional(v.pipe(v.array(FindingSchema), v.maxLength(MAX_FINDINGS))),
+    warnings: v.optional(v.pipe(v.array(Name), v.maxLength(MAX_WARNINGS))),
+  }),
+  /** Numbered from `first`; numbers that are skipped were dropped. `time` is now, by the clock that dated them. */
+  v.object({
+    type: v.literal('failures'),
+    first: v.pipe(Sequence, v.minValue(1)),
+    time: Time,
+    failures: v.pipe(v.array(FailureSchema), v.minLength(1), v.maxLength(MAX_FAILURES_PER_FRAME)),
+  }),
   v.object({ type: v.literal('heartbeat'), time: Time }),
+  /** A rotated token, so that it has been reviewed before a reconnection needs it. */
+  v.object({ type: v.literal('token'), token: Text }),
 ]);
 export type AgentMessage = v.InferOutput<typeof AgentMessageSchema>;
 
@@ -22,10 +52,13 @@ export const AggregatorMessageSchema = v.variant('type', [
   v.object({
     type: v.literal('welcome'),
     protocol: Count,
-    heartbeatMs: Count,
+    heartbeatMs: v.pipe(Count, v.minValue(1), v.maxValue(3_600_000)),
+    received: Count,
     committed: Count,
     directUrl: v.nullable(Name),
   }),
+  /** Everything up to this number is in live state, so more may be sent. It is not safe from a crash yet. */
+  v.object({ type: v.literal('received'), received: Count }),
   /** Everything up to this number is in the store. */
   v.object({ type: v.literal('ack'), committed: Count }),
   v.object({ type: v.literal('refused'), reason: Text }),

@@ -1,0 +1,5 @@
+/** An HTTP status, and the one line that goes in the reply's `error`. */
+export interface Refusal {
+  status: 400 | 401 | 403 | 404 | 503;
+  error: string;
+}

@@ -1,0 +1,121 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { errorText } from '../../core/text.ts';
+import type { KubeClient, TokenIdentity } from '../../kube/client.ts';
+import type { Hub, Shelf } from '../hub.ts';
+import { createLane, type LaneLimits } from './lane.ts';
+import type { Refusal } from './refusal.ts';
+import { hashToken } from './token-file.ts';
+
+export interface Verdict {
+  identity: TokenIdentity;
+  reviewedAt: number;
+  expiresAt: number;
+}
+
+export interface ReviewPolicy {
+  lane: LaneLimits;
+  /** Accepted tokens, by hash. */
+  verdicts: Shelf<Verdict>;
+  /** Why a genuine token is still not the right one. */
+  objection(identity: TokenIdentity): string | null;
+  /** Until when a verdict stands in for an API server that gives none. */
+  standsUntil(verdict: Verdict): number;
+}
+
+type Outcome = TokenIdentity | Refusal;
+
+/** `trusted` says whether an earlier verdict on a token that has not expired makes a new review needless. */
+export type Review = (token: string, trusted: (verdict: Verdict) => boolean) => Promise<Outcome>;
+
+const REFUSAL_MS = 5000;
+const MAX_REFUSALS = 1000;
+const MAX_VERDICTS = 20_000;
+const OUTAGE_MS = 5000;
+const PATIENCE_MS = 2000;
+const SWEEP_MS = 60_000;
+const ASSUMED_LIFETIME_MS = 3_600_000;
+
+/** Only read from a token that the API server has vouched for. */
+function expiryOf(token: string): number | null {
+  try {
+    const { exp } = JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString()) as { exp?: unknown };
+    return typeof exp === 'number' ? exp * 1000 : null;
+  } catch {
+    return null;
+  }
+}
+
+/** TokenReview for one kind of caller, sparing the API server and outlasting its outages. */
+export function createReview(
+  kube: Pick<KubeClient, 'reviewToken'>,
+  audience: string,
+  hub: Pick<Hub, 'log' | 'now' | 'onTick'>,
+  policy: ReviewPolicy,
+): Review {
+  const { verdicts } = policy;
+  const lane = createLane(policy.lane);
+  const underWay = new Map<string, Promise<Outcome>>();
+  const refusals = new Map<string, { refusal: Refusal; at: number }>();
+  let failedAt = -Infinity;
+  let sweptAt = hub.now();
+
+  /** Keeps the newest verdict of each node, since an agent never goes back to an older token. */
+  function sweep(): void {
+    sweptAt = hub.now();
+    const nodes = new Set<string | null>();
+    const newestFirst = [...verdicts.entries()].sort(([, a], [, b]) => b.expiresAt - a.expiresAt);
+    newestFirst.forEach(([hash, verdict], index) => {
+      const { node } = verdict.identity;
+      const replaced = node !== null && nodes.has(node) && verdict.expiresAt < sweptAt;
+      if (replaced || index >= MAX_VERDICTS || policy.standsUntil(verdict) < sweptAt) verdicts.delete(hash);
+      nodes.add(node);
+    });
+  }
+  hub.onTick(() => {
+    if (Math.abs(hub.now() - sweptAt) >= SWEEP_MS) sweep();
+  });
+
+  function refuse(hash: string, refusal: Refusal): Refusal {
+    if (verdicts.get(hash)) verdicts.delete(hash);
+    if (refusals.size >= MAX_REFUSALS) refusals.clear();
+    refusals.set(hash, { refusal, at: hub.now() });
+    return refusal;
+  }
+
+  async function ask(token: string, hash: string): Promise<Outcome> {
+    try {
+      const answer = await lane(() => kube.reviewToken(token, audience));
+      if ('refused' in answer) return refuse(hash, { status: 401, error: `the token was refused: ${answer.refused}` });
+      const objection = policy.objection(answer.identity);
+      if (objection !== null) return refuse(hash, { status: 403, error: objection });
+      const reviewedAt = hub.now();
+      const expiresAt = expiryOf(token) ?? reviewedAt + ASSUMED_LIFETIME_MS;
+      verdicts.set(hash, { identity: answer.identity, reviewedAt, expiresAt });
+      return answer.identity;
+    } catch (error) {
+      if (hub.now() - failedAt > SWEEP_MS) hub.log.warn({ reason: errorText(error) }, 'cannot review tokens');
+      failedAt = hub.now();
+      return { status: 503, error: `the token cannot be checked now: ${errorText(error)}` };
+    } finally {
+      underWay.delete(hash);
+    }
+  }
+
+  function askOnce(token: string, hash: string): Promise<Outcome> {
+    const outcome = underWay.get(hash) ?? Promise.resolve().then(() => ask(token, hash));
+    underWay.set(hash, outcome);
+    return outcome;
+  }
+
+  return async (token, trusted) => {
+    const now = hub.now();
+    const hash = hashToken(token).toString('base64url');
+    const refused = refusals.get(hash);
+    if (refused && Math.abs(now - refused.at) < REFUSAL_MS) return refused.refusal;
+    const known = verdicts.get(hash);
+    if (!known || policy.standsUntil(known) < now) return askOnce(token, hash);
+    if ((now < known.expiresAt && trusted(known)) || Math.abs(now - failedAt) < OUTAGE_MS) return known.identity;
+    const outcome = await Promise.race([askOnce(token, hash), pause(PATIENCE_MS, null, { ref: false })]);
+    return outcome === null || ('error' in outcome && outcome.status === 503) ? known.identity : outcome;
+  };
+}

@@ -1,0 +1,75 @@
+import type { PodState } from '../../core/model/cluster.ts';
+import type { Input } from '../../core/model/input.ts';
+
+/** Which nodes exist and which have an agent pod, by the Kubernetes watch. */
+export class Coverage {
+  private readonly nodes = new Set<string>();
+  private readonly podsByUid = new Map<string, PodState>();
+  private readonly podsByNode = new Map<string, PodState[]>();
+  private nodesListed = false;
+  private podsListed = false;
+
+  constructor(
+    private readonly namespace: string | undefined,
+    private readonly daemonSet: string | undefined,
+  ) {}
+
+  /** Gives the node that the input has news about. */
+  observe(input: Input): string | null {
+    switch (input.kind) {
+      case 'node':
+        if (this.nodes.has(input.node.name)) return null;
+        this.nodes.add(input.node.name);
+        return input.node.name;
+      case 'node-deleted':
+        this.nodes.delete(input.name);
+        return input.name;
+      case 'pod':
+        return this.isAgent(input.pod) ? this.add(input.pod) : null;
+      case 'pod-deleted':
+        return this.remove(input.pod.uid);
+      case 'listed':
+        this.nodesListed ||= input.resource === 'nodes';
+        this.podsListed ||= input.resource === 'pods';
+        return null;
+      default:
+        return null;
+    }
+  }
+
+  hasNode = (name: string): boolean => this.nodes.has(name);
+  lacksNode = (name: string): boolean => this.nodesListed && !this.nodes.has(name);
+
+  /** False also where no DaemonSet is named, since then nothing vouches for the pod. */
+  podMayExist = (uid: string): boolean => this.daemonSet !== undefined && (!this.podsListed || this.podsByUid.has(uid));
+
+  /** The node's newest agent pod; `none` only when the watch shows that there is none. */
+  podOn(node: string): PodState | 'none' | 'not-listed' | 'no-daemonset' {
+    if (this.daemonSet === undefined) return 'no-daemonset';
+    const pods = this.podsByNode.get(node) ?? [];
+    return pods.find((pod) => !pod.terminating) ?? pods[0] ?? (this.podsListed ? 'none' : 'not-listed');
+  }
+
+  private isAgent({ namespace, owner }: PodState): boolean {
+    const inNamespace = this.namespace === undefined || namespace === this.namespace;
+    return inNamespace && owner?.kind === 'DaemonSet' && owner.name === this.daemonSet;
+  }
+
+  private add(pod: PodState): string | null {
+    if (pod.uid === null || pod.node === null) return null;
+    this.remove(pod.uid);
+    this.podsByUid.set(pod.uid, pod);
+    this.podsByNode.set(pod.node, [pod, ...(this.podsByNode.get(pod.node) ?? [])]);
+    return pod.node;
+  }
+
+  private remove(uid: string | null): string | null {
+    const node = uid === null ? null : (this.podsByUid.get(uid)?.node ?? null);
+    if (uid === null || node === null) return null;
+    this.podsByUid.delete(uid);
+    const left = (this.podsByNode.get(node) ?? []).filter((pod) => pod.uid !== uid);
+    if (left.length > 0) this.podsByNode.set(node, left);
+    else this.podsByNode.delete(node);
+    return node;
+  }
+}

@@ -1,0 +1,179 @@
+import type { IncomingMessage, Server } from 'node:http';
+import { type AddressInfo, isIPv6, type Socket } from 'node:net';
+import { Server as TlsServer } from 'node:tls';
+import { WebSocketServer } from 'ws';
+import type { Status } from '../../core/model/api.ts';
+import type { Input } from '../../core/model/input.ts';
+import { plural } from '../../core/text.ts';
+import { MAX_FRAME_BYTES, silenceLimitMs } from '../../core/wire/limits.ts';
+import { AGENT_PATH } from '../../core/wire/messages.ts';
+import type { AgentIdentity, Auth, Refusal } from '../auth/index.ts';
+import type { Hub } from '../hub.ts';
+import { Bucket } from './bucket.ts';
+import { Coverage } from './coverage.ts';
+import { guardConnections, refuseSocket } from './gate.ts';
+import { LIMITS, type Limits } from './limits.ts';
+import { Presence } from './presence.ts';
+import { Session, type Shared } from './session.ts';
+import { Streams } from './streams.ts';
+import { Turns } from './turns.ts';
+
+export interface SessionOptions {
+  auth: Pick<Auth, 'checkAgent'>;
+  heartbeatMs: number;
+  /** The address at which agents can reach this aggregator without its Service. */
+  advertiseHost?: string;
+  namespace?: string;
+  agentDaemonSet?: string;
+  limits?: Partial<Limits>;
+}
+
+export interface Sessions {
+  /** Call it with every input from Kubernetes, after the hub has had it. */
+  observe(input: Input): void;
+  status(): Omit<Status['agents'], 'port'>;
+  /** Whole sentences for `status`, about agents that work but are impaired. */
+  warnings(): string[];
+  close(): Promise<void>;
+}
+
+/** A longer pause between ticks means that the aggregator stalled or its clock jumped. */
+const LONGEST_TICK_MS = 3000;
+const WARNINGS_SHOWN = 5;
+const NOT_SERVING: Refusal = { status: 503, error: 'this aggregator is stopping, or another has taken over' };
+
+function directUrlOf(server: Server, host: string | undefined, port: number): string | null {
+  if (host === undefined) return null;
+  return `${server instanceof TlsServer ? 'wss' : 'ws'}://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+}
+
+function warningsOf(sessions: Iterable<Session>): string[] {
+  const all = [...sessions].flatMap(({ node, warnings }) => warnings.map((text) => `The agent on ${node} ${text}.`));
+  const more = all.length - WARNINGS_SHOWN;
+  return more > 0 ? [...all.slice(0, WARNINGS_SHOWN), `Agents have ${plural(more, 'more such warning')}.`] : all;
+}
+
+/** Serves agents on the server's /agent. Call it before the server listens, so that every connection is counted. */
+export function startSessions(server: Server, hub: Hub, options: SessionOptions): Sessions {
+  const { auth, heartbeatMs } = options;
+  const limits = { ...LIMITS, ...options.limits };
+  const all = new Set<Session>();
+  const byNode = new Map<string, Session>();
+  const port = (): number => (server.address() as AddressInfo | null)?.port ?? 0;
+  let awakeMs = 0;
+  let tickedAt = hub.now();
+  let closed = false;
+
+  const awake = (): number => awakeMs;
+  const serving = (): boolean => !closed && !hub.superseded();
+  const logBudget = new Bucket(1, 20);
+  const logRefusal = (reason: string, peer?: string | null): void => {
+    if (logBudget.take(1) === 0) hub.log.warn({ reason, peer }, 'refused a connection');
+    else logBudget.take(-1);
+  };
+  const streams = new Streams(hub);
+  const coverage = new Coverage(options.namespace, options.agentDaemonSet);
+  const presence = new Presence(hub, coverage, { heartbeatMs, awake, port, onForget: (node) => streams.forget(node) });
+  const gate = guardConnections(server, limits, logRefusal);
+  const sockets = new WebSocketServer({
+    noServer: true,
+    clientTracking: false,
+    perMessageDeflate: false,
+    autoPong: false,
+    maxPayload: MAX_FRAME_BYTES,
+  });
+
+  const shared: Shared = {
+    ...{ hub, streams, limits, heartbeatMs, awake },
+    turns: new Turns(),
+    now: () => hub.now(),
+    directUrl: () => directUrlOf(server, options.advertiseHost, port()),
+    checkToken: (token) => auth.checkAgent({ 'x-cniwatch-token': token }, coverage.podMayExist),
+    admit(session, node) {
+      if (!presence.hasRoomFor(node, limits.nodes)) return `this aggregator serves at most ${limits.nodes} nodes`;
+      const older = byNode.get(node);
+      byNode.set(node, session);
+      older?.link.refuse(`a newer session of the node ${node} has replaced this one`);
+      presence.connected(node);
+      return null;
+    },
+    ended(session, refusal) {
+      const { node } = session;
+      all.delete(session);
+      if (refusal !== null) logRefusal(refusal, node);
+      if (node === null || byNode.get(node) !== session) return;
+      byNode.delete(node);
+      if (serving()) presence.disconnected(node, session.heardAt);
+    },
+  };
+
+  async function identify(request: IncomingMessage): Promise<AgentIdentity | Refusal> {
+    if (request.url?.split('?')[0] !== AGENT_PATH) return { status: 404, error: `only ${AGENT_PATH} takes an upgrade` };
+    const outcome = await auth.checkAgent(request.headers, coverage.podMayExist);
+    return serving() ? outcome : NOT_SERVING;
+  }
+
+  async function upgrade(request: IncomingMessage, socket: Socket, head: Buffer): Promise<void> {
+    socket.on('error', () => socket.destroy());
+    gate.greeted(socket);
+    const outcome = await identify(request);
+    if ('error' in outcome) {
+      logRefusal(outcome.error, socket.remoteAddress);
+      return refuseSocket(socket, outcome);
+    }
+    sockets.handleUpgrade(request, socket, head, (webSocket) => {
+      gate.admitted(socket);
+      all.add(new Session(webSocket, outcome, shared));
+    });
+  }
+  server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
+    upgrade(request, socket, head).catch((error: unknown) => {
+      hub.log.error({ err: error }, 'cannot take an agent in');
+      socket.destroy();
+    });
+  });
+
+  /** Until pods are listed, a stored verdict lets an agent in. One whose pod is not there must come back for a review. */
+  function recheckPods(): void {
+    if (options.agentDaemonSet === undefined) return;
+    for (const { identity, link } of all) if (identity.podUid && !coverage.podMayExist(identity.podUid)) link.close();
+  }
+
+  hub.onTick(() => {
+    awakeMs += Math.max(0, Math.min(LONGEST_TICK_MS, hub.now() - tickedAt));
+    tickedAt = hub.now();
+    if (!serving()) return all.forEach(({ link }) => link.close());
+    for (const { node, heardAt, link } of all) {
+      const limitMs = node === null ? limits.greetingMs : silenceLimitMs(heartbeatMs);
+      if (awakeMs - heardAt > limitMs) link.refuse(`nothing was heard for ${limitMs / 1000} s`);
+    }
+    presence.tick();
+  });
+
+  return {
+    observe(input) {
+      const node = coverage.observe(input);
+      if (input.kind === 'listed' && input.resource === 'pods') recheckPods();
+      if (node === null) return;
+      if (input.kind === 'node-deleted') return presence.deleted(node);
+      const session = byNode.get(node);
+      if (input.kind === 'pod-deleted' && session?.identity.podUid === input.pod.uid) {
+        session.link.refuse("the token's pod is gone");
+      }
+      presence.changed(node);
+    },
+    status: () => ({
+      connected: byNode.size,
+      silent: presence.nodesIn('silent').sort(),
+      neverConnected: presence.nodesIn('never-connected').sort(),
+      notCovered: presence.nodesIn('not-covered').length,
+      dropped: streams.dropped(),
+    }),
+    warnings: () => warningsOf(byNode.values()),
+    close() {
+      closed = true;
+      for (const { link } of all) link.close();
+      return Promise.resolve();
+    },
+  };
+}

@@ -1,0 +1,122 @@
+import type { WebSocket } from 'ws';
+import { errorText } from '../../core/text.ts';
+import { MAX_FRAME_BYTES } from '../../core/wire/limits.ts';
+import { type AgentMessage, AgentMessageSchema, type AggregatorMessage } from '../../core/wire/messages.ts';
+import { parseFrame } from '../../core/wire/parse.ts';
+import { Bucket } from './bucket.ts';
+import type { Limits } from './limits.ts';
+import type { Turns, TurnTaker } from './turns.ts';
+
+const POLICY_VIOLATION = 1008;
+const GOING_AWAY = 1001;
+const CLOSE_TIMEOUT_MS = 1000;
+
+export interface LinkListener {
+  /** `at` is when the frame arrived, which may be before its turn came. */
+  onMessage(message: AgentMessage, at: number): void;
+  /** Called once. `refusal` is null for a connection that just ended. */
+  onEnd(refusal: string | null): void;
+}
+
+/** One agent's WebSocket: turns frames into checked messages, within the limits and in turn with the others. */
+export class Link implements TurnTaker {
+  private readonly inbox: Array<{ data: Buffer; at: number }> = [];
+  private readonly frames: Bucket;
+  private readonly bytes: Bucket;
+  private resting = false;
+  private ended = false;
+
+  constructor(
+    private readonly socket: WebSocket,
+    private readonly shared: { turns: Turns; limits: Limits; now: () => number },
+    private readonly listener: LinkListener,
+  ) {
+    this.frames = new Bucket(shared.limits.framesPerSecond, shared.limits.frameBurst);
+    this.bytes = new Bucket(shared.limits.bytesPerSecond, shared.limits.bytesPerSecond);
+    socket.on('message', (data: Buffer, isBinary) => this.receive(data, isBinary));
+    socket.on('ping', () => this.withinRate() && this.pong());
+    socket.on('pong', () => this.withinRate());
+    socket.on('close', () => this.end(null));
+    // The library has sent the fitting close code by now: 1009 for a frame that is too large.
+    socket.on('error', (error: NodeJS.ErrnoException) => {
+      const tooLarge = error.code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH';
+      this.refuse(tooLarge ? `a frame may have at most ${MAX_FRAME_BYTES} bytes` : errorText(error));
+    });
+  }
+
+  send(message: AggregatorMessage): void {
+    if (this.mayWrite()) this.socket.send(JSON.stringify(message));
+  }
+
+  /** The cheapest sign of life: two bytes. */
+  pong(): void {
+    if (this.mayWrite()) this.socket.pong();
+  }
+
+  refuse(reason: string): void {
+    if (this.ended) return;
+    this.socket.send(JSON.stringify({ type: 'refused', reason } satisfies AggregatorMessage), () => undefined);
+    this.end(reason);
+    this.closeSoon(POLICY_VIOLATION);
+  }
+
+  close(): void {
+    if (this.ended) return;
+    this.end(null);
+    this.closeSoon(GOING_AWAY);
+  }
+
+  takeTurn(): boolean {
+    const frame = this.inbox.shift();
+    if (frame === undefined) return false;
+    this.shared.turns.waitingBytes -= frame.data.length;
+    const parsed = parseFrame(AgentMessageSchema, frame.data.toString());
+    if ('error' in parsed) this.refuse(parsed.error);
+    else this.listener.onMessage(parsed.message, frame.at);
+    const restMs = this.bytes.take(frame.data.length);
+    this.resting = restMs > 0;
+    if (this.resting) setTimeout(() => this.wake(), restMs).unref();
+    else if (this.inbox.length === 0) this.socket.resume();
+    return !this.resting && this.inbox.length > 0;
+  }
+
+  private wake(): void {
+    this.resting = false;
+    if (this.inbox.length > 0) this.shared.turns.join(this);
+    else this.socket.resume();
+  }
+
+  private receive(data: Buffer, isBinary: boolean): void {
+    if (!this.withinRate()) return;
+    if (isBinary) return this.refuse('frames must be JSON text, not binary');
+    this.inbox.push({ data, at: this.shared.now() });
+    this.shared.turns.waitingBytes += data.length;
+    // What is not read stays with the sender, so a fast one is slowed down and loses nothing.
+    this.socket.pause();
+    if (!this.resting) this.shared.turns.join(this);
+  }
+
+  private withinRate(): boolean {
+    const { framesPerSecond } = this.shared.limits;
+    if (this.frames.take(1) > 0) this.refuse(`an agent may send at most ${framesPerSecond} frames a second`);
+    return !this.ended;
+  }
+
+  private mayWrite(): boolean {
+    if (this.socket.bufferedAmount > this.shared.limits.unreadBytes) this.refuse('the agent does not read its replies');
+    return !this.ended && this.socket.readyState === this.socket.OPEN;
+  }
+
+  private closeSoon(code: number): void {
+    this.socket.resume();
+    this.socket.close(code);
+    setTimeout(() => this.socket.terminate(), CLOSE_TIMEOUT_MS).unref();
+  }
+
+  private end(refusal: string | null): void {
+    if (this.ended) return;
+    this.ended = true;
+    for (const { data } of this.inbox.splice(0)) this.shared.turns.waitingBytes -= data.length;
+    this.listener.onEnd(refusal);
+  }
+}

@@ -1,0 +1,152 @@
+import type { PodState } from '../../core/model/cluster.ts';
+import type { AgentState } from '../../core/model/input.ts';
+import { silenceLimitMs } from '../../core/wire/limits.ts';
+import type { Hub, Shelf } from '../hub.ts';
+import type { Coverage } from './coverage.ts';
+
+/** Without Kubernetes, nothing else says that a node is gone for good. */
+const FORGET_SILENT_MS = 7 * 86_400_000;
+
+type Judgement = [state: AgentState, reason: string | null];
+
+interface Agent {
+  connected: boolean;
+  /** By `awake`: until then it is too early to worry. */
+  dueAt: number;
+  /** The pod that was last seen running, since each new one gets time to connect. */
+  runningPod: string | null;
+  told: Judgement | null;
+}
+
+/** A node is on the shelf once its agent has connected. */
+interface Known {
+  silentSince: number | null;
+}
+
+export interface PresenceOptions {
+  heartbeatMs: number;
+  /** A clock that stands still while the aggregator is stalled or down, which is no agent's fault. */
+  awake: () => number;
+  port: () => number;
+  onForget: (node: string) => void;
+}
+
+const describePod = (pod: PodState): string =>
+  `the agent pod ${pod.namespace}/${pod.name} is ${pod.waiting?.reason ?? (pod.terminating ? 'Terminating' : pod.phase)}`;
+
+/** Decides each node's agent state, and tells the hub when it changes. */
+export class Presence {
+  private readonly agents = new Map<string, Agent>();
+  private readonly known: Shelf<Known>;
+  private readonly graceMs: number;
+
+  constructor(
+    private readonly hub: Pick<Hub, 'apply' | 'shelf' | 'now'>,
+    private readonly coverage: Coverage,
+    private readonly options: PresenceOptions,
+  ) {
+    this.known = hub.shelf('agents');
+    this.graceMs = Math.max(9 * options.heartbeatMs, 20_000);
+    for (const [node] of [...this.known.entries()]) this.judge(node, this.agent(node));
+  }
+
+  hasRoomFor = (node: string, limit: number): boolean => this.agents.has(node) || this.agents.size < limit;
+
+  connected(node: string): void {
+    const agent = this.agent(node);
+    agent.connected = true;
+    if (this.known.get(node)?.silentSince !== null) this.known.set(node, { silentSince: null });
+    this.judge(node, agent);
+  }
+
+  disconnected(node: string, heardAt: number): void {
+    const agent = this.agent(node);
+    agent.connected = false;
+    agent.dueAt = heardAt + silenceLimitMs(this.options.heartbeatMs);
+    this.judge(node, agent);
+  }
+
+  /** The watch has news about this node or its agent pod. */
+  changed(node: string): void {
+    // A pod may outlive its node, and must not bring it back.
+    if (!this.agents.has(node) && !this.coverage.hasNode(node)) return;
+    const agent = this.agent(node);
+    const pod = this.coverage.podOn(node);
+    if (typeof pod === 'object' && pod.phase === 'Running' && pod.uid !== agent.runningPod) {
+      agent.runningPod = pod.uid;
+      const alreadyMissed = agent.told?.[0] === 'silent' || agent.told?.[0] === 'never-connected';
+      if (!alreadyMissed) agent.dueAt = Math.max(agent.dueAt, this.options.awake() + this.graceMs);
+    }
+    this.judge(node, agent);
+  }
+
+  deleted(node: string): void {
+    if (this.agents.get(node)?.connected === false) this.forget(node);
+  }
+
+  tick(): void {
+    for (const [node, agent] of this.agents) if (!agent.connected) this.judge(node, agent);
+  }
+
+  nodesIn(state: AgentState): string[] {
+    const nodes = [];
+    for (const [node, { told }] of this.agents) if (told?.[0] === state) nodes.push(node);
+    return nodes;
+  }
+
+  private agent(node: string): Agent {
+    const dueAt = this.options.awake() + this.graceMs;
+    const agent = this.agents.get(node) ?? { connected: false, dueAt, runningPod: null, told: null };
+    this.agents.set(node, agent);
+    return agent;
+  }
+
+  private forget(node: string): void {
+    this.agents.delete(node);
+    if (this.known.get(node)) this.known.delete(node);
+    this.options.onForget(node);
+  }
+
+  private judge(node: string, agent: Agent): void {
+    const judgement: Judgement = agent.connected ? ['connected', null] : this.judgeAbsent(node, agent);
+    const [state, reason] = judgement;
+    if (state !== 'connected' && state !== 'waiting' && this.isGone(node)) {
+      this.forget(node);
+      this.hub.apply({ kind: 'node-deleted', name: node });
+      return;
+    }
+    if (agent.told?.[0] === state && agent.told[1] === reason) return;
+    agent.told = judgement;
+    if (state === 'silent' && !this.known.get(node)?.silentSince) this.known.set(node, { silentSince: this.hub.now() });
+    if (state === 'not-covered' && this.known.get(node)?.silentSince) this.known.set(node, { silentSince: null });
+    this.hub.apply({ kind: 'agent', node, state, reason });
+  }
+
+  private isGone(node: string): boolean {
+    if (this.coverage.hasNode(node)) return false;
+    const silentSince = this.known.get(node)?.silentSince ?? Infinity;
+    return this.coverage.lacksNode(node) || this.hub.now() - silentSince > FORGET_SILENT_MS;
+  }
+
+  private judgeAbsent(node: string, agent: Agent): Judgement {
+    const known = this.known.get(node);
+    const pod = this.coverage.podOn(node);
+    const overdue = this.options.awake() >= agent.dueAt;
+    if (!known) return this.judgeUnheard(pod, overdue);
+    // One that was silent before the aggregator restarted stays so, which keeps its incident open.
+    if (!overdue && known.silentSince === null) return ['waiting', 'waiting for its agent to connect again'];
+    if (pod === 'none') return ['not-covered', 'the agent DaemonSet has no pod on this node'];
+    return ['silent', `its agent has stopped reporting${typeof pod === 'object' ? `; ${describePod(pod)}` : ''}`];
+  }
+
+  private judgeUnheard(pod: ReturnType<Coverage['podOn']>, overdue: boolean): Judgement {
+    if (pod === 'none') return ['not-covered', 'the agent DaemonSet has no pod on this node'];
+    if (pod === 'no-daemonset' && overdue) return ['not-covered', 'no agent has connected from this node'];
+    if (typeof pod === 'object' && pod.phase !== 'Running') return ['waiting', describePod(pod)];
+    if (typeof pod !== 'object' || !overdue) return ['waiting', 'waiting for its agent to connect'];
+    const advice = pod.waiting
+      ? 'read its log'
+      : `check that no firewall or security group blocks TCP port ${this.options.port()} to the aggregator's node`;
+    return ['never-connected', `${describePod(pod)} but has never connected; ${advice}`];
+  }
+}

@@ -1,0 +1,85 @@
+import type { Hub, Shelf } from '../hub.ts';
+
+/** More than one, for an agent that lost its state directory and got it back. */
+const STREAMS_PER_NODE = 4;
+
+interface Saved {
+  /** Newest first. */
+  positions: Array<{ stream: string; received: number }>;
+  dropped: number;
+}
+
+/** How far one stream of failures has come. */
+export interface Stream {
+  readonly id: string;
+  received: number;
+  committed: number;
+  committing: boolean;
+  /** Set by the session that carries it. */
+  onCommitted: (() => void) | null;
+}
+
+/** Positions go on a shelf in the same step that applies the failures, so both are committed or neither is. */
+export class Streams {
+  private readonly shelf: Shelf<Saved>;
+  private readonly live = new Map<string, Stream>();
+
+  constructor(private readonly hub: Pick<Hub, 'shelf' | 'committed' | 'log'>) {
+    this.shelf = hub.shelf('streams');
+  }
+
+  open(node: string, id: string, acknowledged: number): Stream {
+    let stream = this.live.get(node);
+    if (stream?.id !== id) {
+      const received = this.shelf.get(node)?.positions.find((position) => position.stream === id)?.received ?? 0;
+      // What the shelf says may still be on its way to the store, so `confirm` finds out.
+      stream = { id, received, committed: 0, committing: false, onCommitted: null };
+      this.live.set(node, stream);
+    }
+    stream.received = Math.max(stream.received, acknowledged);
+    stream.committed = Math.max(stream.committed, acknowledged);
+    void this.confirm(stream);
+    return stream;
+  }
+
+  /** Moves on to `last`, and gives how many from `first` on had been received before. */
+  advance(node: string, stream: Stream, first: number, last: number): number {
+    const repeated = Math.max(0, stream.received + 1 - first);
+    if (last <= stream.received) return repeated;
+    const skipped = Math.max(0, first - stream.received - 1);
+    const { positions, dropped } = this.shelf.get(node) ?? { positions: [], dropped: 0 };
+    const others = positions.filter((position) => position.stream !== stream.id).slice(0, STREAMS_PER_NODE - 1);
+    stream.received = last;
+    this.shelf.set(node, { positions: [{ stream: stream.id, received: last }, ...others], dropped: dropped + skipped });
+    return repeated;
+  }
+
+  /** One wait at a time, so that nothing piles up while the store is down. */
+  async confirm(stream: Stream): Promise<void> {
+    if (stream.committing) return;
+    stream.committing = true;
+    try {
+      while (stream.committed < stream.received) {
+        const { received } = stream;
+        await this.hub.committed();
+        stream.committed = Math.max(stream.committed, received);
+        stream.onCommitted?.();
+      }
+    } catch (error) {
+      this.hub.log.debug({ err: error }, 'failures stay unacknowledged');
+    } finally {
+      stream.committing = false;
+    }
+  }
+
+  forget(node: string): void {
+    this.live.delete(node);
+    if (this.shelf.get(node)) this.shelf.delete(node);
+  }
+
+  dropped(): number {
+    let total = 0;
+    for (const [, { dropped }] of this.shelf.entries()) total += dropped;
+    return total;
+  }
+}

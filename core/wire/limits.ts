@@ -1,0 +1,8 @@
+export const MAX_FRAME_BYTES = 4 * 2 ** 20;
+export const MAX_NESTING = 16;
+export const MAX_FAILURES_PER_FRAME = 1000;
+export const MAX_FINDINGS = 256;
+export const MAX_WARNINGS = 8;
+
+/** How long either end waits for a sign of life from the other. */
+export const silenceLimitMs = (heartbeatMs: number): number => Math.max(3 * heartbeatMs, 5000);
