@@ -1,0 +1,74 @@
+import { answerPod, compareIncidents, incidentDetail, listIncidents } from '../../core/correlate/index.ts';
+import type { IncidentFilter, PodAnswer } from '../../core/model/api.ts';
+import type { Incident, IncidentDetail } from '../../core/model/incident.ts';
+import { errorText } from '../../core/text.ts';
+import { within } from '../deadline.ts';
+import type { LiveHub } from '../live-hub.ts';
+import { withSilence } from '../notify/silences.ts';
+import type { Store } from '../store/store.ts';
+import { ApiError, quoted } from './route.ts';
+
+const DEFAULT_HISTORY_LIMIT = 1000;
+const HISTORY_TIMEOUT_MS = 5000;
+/** A pod's live answer is the urgent part, and does not wait long for its past. */
+const POD_HISTORY_TIMEOUT_MS = 1500;
+
+export interface Sources {
+  hub: LiveHub;
+  store: Store;
+}
+
+async function history<T>(read: Promise<T>, timeoutMs: number): Promise<{ found: T } | { problem: string }> {
+  try {
+    return { found: await within(timeoutMs, read) };
+  } catch (error) {
+    return { problem: `History cannot be read from the store: ${errorText(error)}.` };
+  }
+}
+
+/** Memory is ahead of the store: it alone says what is open, and its version of an incident wins. */
+function onlyInStore(live: Incident[], stored: Incident[]): Incident[] {
+  const known = new Set(live.flatMap(({ id, mergedIds }) => [id, ...mergedIds]));
+  return stored.filter(({ id, state }) => state === 'resolved' && !known.has(id));
+}
+
+export async function findIncidents(
+  { hub, store }: Sources,
+  filter: IncidentFilter,
+): Promise<{ incidents: Incident[]; warnings?: string[] }> {
+  const live = (wanted: IncidentFilter): Incident[] =>
+    listIncidents(hub.state, wanted).map((incident) => withSilence(hub, incident));
+  if (!filter.all) return { incidents: live(filter) };
+
+  const limit = filter.limit ?? DEFAULT_HISTORY_LIMIT;
+  const stored = await history(store.incidents({ ...filter, limit: limit + 1 }), HISTORY_TIMEOUT_MS);
+  const recent = live({ ...filter, limit: undefined });
+  const all = [...recent, ...('found' in stored ? onlyInStore(recent, stored.found) : [])].sort(compareIncidents);
+  const incidents = all.slice(0, limit);
+  if ('problem' in stored) return { incidents, warnings: [stored.problem] };
+  const cut = all.length > limit && filter.limit === undefined;
+  return cut ? { incidents, warnings: [`Only the first ${limit} incidents are listed.`] } : { incidents };
+}
+
+export async function findIncident({ hub, store }: Sources, id: string): Promise<IncidentDetail> {
+  const live = incidentDetail(hub.state, id);
+  if (live) return withSilence(hub, live);
+  const stored = await history(store.incident(id), HISTORY_TIMEOUT_MS);
+  if ('problem' in stored) throw new ApiError(503, `No recent incident has the id ${quoted(id)}. ${stored.problem}`);
+  if (!stored.found) throw new ApiError(404, `no incident has the id ${quoted(id)}`);
+  return stored.found;
+}
+
+export async function findPod({ hub, store }: Sources, namespace: string, name: string): Promise<PodAnswer> {
+  const stored = await history(store.incidentsOfPod(namespace, name), POD_HISTORY_TIMEOUT_MS);
+  const answer = answerPod(hub.state, namespace, name, hub.now());
+  const incidents = answer.incidents.map((incident) => withSilence(hub, incident));
+  if ('problem' in stored) return { ...answer, incidents, summary: `${answer.summary} ${stored.problem}` };
+
+  const past = onlyInStore(incidents, stored.found.incidents);
+  const [latest] = past;
+  const forgotten = incidents.length === 0 && answer.node === null && ['gone', 'unknown'].includes(answer.verdict);
+  if (!forgotten || !latest) return { ...answer, incidents: [...incidents, ...past] };
+  const summary = `${answer.summary} It was last in incident ${latest.id} (${latest.cause}), resolved at ${latest.resolvedAt}.`;
+  return { ...answer, node: stored.found.node, summary, incidents: past };
+}

@@ -1,0 +1,132 @@
+import * as v from 'valibot';
+import { listIncidents, listNodes, nodeDetail } from '../../core/correlate/index.ts';
+import {
+  NodeDetailSchema,
+  NodeSummarySchema,
+  PodAnswerSchema,
+  type Status,
+  StatusSchema,
+} from '../../core/model/api.ts';
+import { SeveritySchema } from '../../core/model/cause.ts';
+import type { Catalogue } from '../../core/model/diagnosis.ts';
+import { IncidentDetailSchema, IncidentSchema } from '../../core/model/incident.ts';
+import { withSilence } from '../notify/silences.ts';
+import { cached } from './cache.ts';
+import { Moment, Word } from './fields.ts';
+import { findIncident, findIncidents, findPod, type Sources } from './incidents.ts';
+import { ApiError, quoted, route, type Route } from './route.ts';
+
+export interface RouteSources extends Sources {
+  catalogue: Catalogue;
+  status: () => Status;
+}
+
+const A_LIMIT = 'must be a whole number from 1 to 10000';
+
+const IncidentQuery = v.strictObject({
+  all: v.optional(
+    v.pipe(
+      v.picklist(['true', 'false'], 'must be true or false'),
+      v.description('Resolved incidents too; `since` implies it'),
+      v.transform((text) => text === 'true'),
+    ),
+  ),
+  since: v.optional(Moment),
+  node: v.optional(Word),
+  namespace: v.optional(Word),
+  cause: v.optional(Word),
+  limit: v.optional(
+    v.pipe(
+      v.string(A_LIMIT),
+      v.regex(/^([1-9]\d{0,3}|10000)$/, A_LIMIT),
+      v.description('With `all`, 1000 unless given'),
+      v.transform(Number),
+    ),
+  ),
+});
+
+const CauseSchema = v.object({
+  id: v.string(),
+  area: v.string(),
+  title: v.string(),
+  explanation: v.string(),
+  scope: v.picklist(['pod', 'network', 'node']),
+  severity: SeveritySchema,
+});
+
+export function queryRoutes(sources: RouteSources): Route[] {
+  const { hub, catalogue, status } = sources;
+  const nodes = cached(hub, () => ({ nodes: listNodes(hub.state) }));
+  const openIncidents = cached(hub, () => ({
+    incidents: listIncidents(hub.state).map((incident) => withSilence(hub, incident)),
+  }));
+  return [
+    route({
+      id: 'getStatus',
+      method: 'GET',
+      path: '/status',
+      summary: 'Counts of nodes and incidents, and anything that limits the answers',
+      reply: StatusSchema,
+      handle: status,
+    }),
+    route({
+      id: 'listIncidents',
+      method: 'GET',
+      path: '/incidents',
+      summary: 'Incidents, most important first; open ones unless `all` or `since` is given',
+      query: IncidentQuery,
+      reply: v.object({ incidents: v.array(IncidentSchema), warnings: v.optional(v.array(v.string())) }),
+      handle: ({ query }) =>
+        Object.keys(query).length === 0
+          ? openIncidents()
+          : findIncidents(sources, { ...query, all: query.all ?? query.since !== undefined }),
+    }),
+    route({
+      id: 'getIncident',
+      method: 'GET',
+      path: '/incidents/:id',
+      summary: 'One incident with its pods and activity; the id of a merged incident finds the one it joined',
+      params: v.object({ id: Word }),
+      reply: v.object({ incidents: v.array(IncidentDetailSchema) }),
+      handle: async ({ params }) => ({ incidents: [await findIncident(sources, params.id)] }),
+    }),
+    route({
+      id: 'listNodes',
+      method: 'GET',
+      path: '/nodes',
+      summary: 'Every node with its readiness and findings',
+      reply: v.object({ nodes: v.array(NodeSummarySchema) }),
+      handle: nodes,
+    }),
+    route({
+      id: 'getNode',
+      method: 'GET',
+      path: '/nodes/:name',
+      summary: 'One node with its facts, findings and recent failures',
+      params: v.object({ name: Word }),
+      reply: NodeDetailSchema,
+      handle({ params }) {
+        const node = nodeDetail(hub.state, params.name);
+        if (!node) throw new ApiError(404, `no node is named ${quoted(params.name)}`);
+        return node;
+      },
+    }),
+    route({
+      id: 'getPod',
+      method: 'GET',
+      path: '/pods/:namespace/:name',
+      summary: 'Whether a pod is stuck, and its incidents, also after it is gone',
+      params: v.object({ namespace: Word, name: Word }),
+      reply: PodAnswerSchema,
+      handle: ({ params }) => findPod(sources, params.namespace, params.name),
+    }),
+    route({
+      id: 'listCauses',
+      method: 'GET',
+      path: '/causes',
+      summary: 'The catalogue of causes, with those of your own rules',
+      reply: v.object({ causes: v.array(CauseSchema) }),
+      handle: () => ({ causes: catalogue.causes() }),
+    }),
+  ];
+}

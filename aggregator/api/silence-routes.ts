@@ -1,0 +1,78 @@
+import * as v from 'valibot';
+import { SilenceSchema } from '../../core/model/api.ts';
+import type { Catalogue } from '../../core/model/diagnosis.ts';
+import { within } from '../deadline.ts';
+import type { LiveHub } from '../live-hub.ts';
+import { addSilence, listSilences, MAX_SILENCES, removeSilence } from '../notify/silences.ts';
+import { Moment, Word } from './fields.ts';
+import { ApiError, quoted, route, type Route } from './route.ts';
+
+const COMMIT_WAIT_MS = 2000;
+const LONGEST_SILENCE_MS = 366 * 86_400_000;
+
+// Strict, because a misspelt matcher would silence more than was meant.
+const NewSilenceBody = v.strictObject({
+  node: v.optional(Word),
+  namespace: v.optional(Word),
+  cause: v.optional(Word),
+  endsAt: Moment,
+  comment: v.optional(SilenceSchema.entries.comment.wrapped),
+});
+
+export function silenceRoutes({ hub, catalogue }: { hub: LiveHub; catalogue: Catalogue }): Route[] {
+  function check({ node, namespace, cause, endsAt }: v.InferOutput<typeof NewSilenceBody>): void {
+    if (!(node ?? namespace ?? cause)) throw new ApiError(400, 'a silence needs a node, a namespace or a cause');
+    if (endsAt <= hub.now()) throw new ApiError(400, 'endsAt: must be in the future');
+    if (endsAt > hub.now() + LONGEST_SILENCE_MS) throw new ApiError(400, 'endsAt: must be within a year');
+    if (cause !== undefined && !catalogue.causes().some(({ id }) => id === cause)) {
+      throw new ApiError(400, `cause: ${quoted(cause)} is not in the catalogue; see \`cniwatch causes\``);
+    }
+    if (listSilences(hub).length >= MAX_SILENCES) throw new ApiError(409, `there are already ${MAX_SILENCES} silences`);
+  }
+
+  /** While the store fails, a change holds from memory and is written later. */
+  async function change<T>(work: () => T): Promise<T> {
+    if (hub.superseded()) throw new ApiError(503, 'this aggregator was superseded; ask the new one');
+    const result = work();
+    hub.touch();
+    await within(COMMIT_WAIT_MS, hub.committed()).catch(() => {});
+    return result;
+  }
+
+  return [
+    route({
+      id: 'listSilences',
+      method: 'GET',
+      path: '/silences',
+      summary: 'The silences in force',
+      reply: v.object({ silences: v.array(SilenceSchema) }),
+      handle: () => ({ silences: listSilences(hub) }),
+    }),
+    route({
+      id: 'addSilence',
+      method: 'POST',
+      path: '/silences',
+      summary: 'Silence the incidents that match all of the given node, namespace and cause',
+      body: NewSilenceBody,
+      status: 201,
+      reply: SilenceSchema,
+      handle({ body }) {
+        check(body);
+        return change(() => addSilence(hub, { ...body, endsAt: new Date(body.endsAt).toISOString() }));
+      },
+    }),
+    route({
+      id: 'removeSilence',
+      method: 'DELETE',
+      path: '/silences/:id',
+      summary: 'End a silence now',
+      params: v.object({ id: Word }),
+      reply: v.object({ id: v.string() }),
+      handle: ({ params }) =>
+        change(() => {
+          if (!removeSilence(hub, params.id)) throw new ApiError(404, `no silence has the id ${quoted(params.id)}`);
+          return params;
+        }),
+    }),
+  ];
+}

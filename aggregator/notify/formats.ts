@@ -1,0 +1,71 @@
+import { plural, shorten } from '../../core/text.ts';
+import type { Digest, Labels, Notice } from './notice.ts';
+
+/** Alertmanager ends an alert by itself this long after it was last sent. */
+export const ALERT_LIFETIME_MS = 5 * 60_000;
+
+export interface FormatContext {
+  /** The time of sending. */
+  now: number;
+  /** The incident on the web page. */
+  link: string | null;
+}
+
+const iso = (time: number): string => new Date(time).toISOString();
+
+function nodeNames({ nodes, nodeCount }: Digest): string {
+  const shown = nodes.slice(0, 10);
+  return shown.join(', ') + (nodeCount > shown.length ? ` and ${nodeCount - shown.length} more` : '');
+}
+
+export function alertmanagerBody({ incident, firing, ended, time }: Notice, { now, link }: FormatContext): object[] {
+  const alert = (labels: Labels, endsAt: number): object => ({
+    labels,
+    annotations: {
+      summary: incident.summary,
+      description: incident.explanation,
+      error: incident.error,
+      remedy: incident.remedy.map(({ text, command }) => (command ? `${text}\n  ${command}` : text)).join('\n'),
+      nodes: nodeNames(incident),
+      pods: String(incident.podCount),
+      confidence: incident.confidence,
+      plugin: incident.plugin ?? '',
+      network: incident.network ?? '',
+    },
+    startsAt: iso(Math.min(Date.parse(incident.openedAt), endsAt)),
+    endsAt: iso(endsAt),
+    generatorURL: link ?? undefined,
+  });
+  return [...(ended ? [alert(ended, time)] : []), ...(firing ? [alert(firing, now + ALERT_LIFETIME_MS)] : [])];
+}
+
+export function webhookBody({ event, time, incident }: Notice, { link }: FormatContext): object {
+  return { version: 1, id: `${incident.id}-${event}-${time}`, event, time: iso(time), url: link, incident };
+}
+
+/** Slack's links and mentions all start with `<`. */
+const escapeSlack = (text: string): string =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+
+/** A zero-width space keeps a run of backticks from closing the block. */
+const slackCode = (text: string): string => `\`\`\`\n${escapeSlack(text).replace(/`(?=`)/g, '`\u200b')}\n\`\`\``;
+
+const slackLine = (text: string): string => escapeSlack(shorten(text, 600)).replace(/\s+/g, ' ').replaceAll('`', "'");
+
+export function slackBody({ event, incident }: Notice, { link }: FormatContext): object {
+  const heading = { resolved: 'Resolved', escalated: `Escalated, ${incident.severity}` }[event as string];
+  const [step] = incident.remedy;
+  const details = [
+    `${plural(incident.podCount, 'pod')}; ${incident.nodeCount > 0 ? slackLine(nodeNames(incident)) : 'no known node'}`,
+    incident.error && slackCode(incident.error),
+    step && `*Fix:* ${slackLine(step.text)}`,
+    // A shortened command would be a wrong one.
+    step?.command && step.command.length <= 1000 && slackCode(step.command),
+  ];
+  const lines = [
+    `*${heading ?? incident.severity.toUpperCase()}: ${slackLine(incident.cause)}* ${slackLine(incident.summary)}`,
+    ...(event === 'resolved' ? [] : details),
+    link ? `<${escapeSlack(link)}|Open the incident>` : `\`cniwatch incidents ${slackLine(incident.id)}\``,
+  ];
+  return { text: lines.filter(Boolean).join('\n'), unfurl_links: false, unfurl_media: false };
+}

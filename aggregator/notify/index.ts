@@ -1,0 +1,61 @@
+import type { Hub } from '../hub.ts';
+import { Notifier } from './notifier.ts';
+import { Outbox, type Outcome } from './outbox.ts';
+import { type Target, TARGET_NAMES } from './targets.ts';
+
+const REPEAT_MS = 60_000;
+
+export interface Notifications {
+  counts(): Array<{ target: string; queued: number; outcomes: Record<Outcome, number> }>;
+  warnings(): string[];
+  /** Resolves when nothing more can be sent for now. */
+  idle(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** What waited for a target that is no longer set would be old news if it were ever set again. */
+function clearUnusedOutboxes(hub: Hub, targets: Target[]): void {
+  for (const name of TARGET_NAMES.filter((name) => !targets.some((target) => target.name === name))) {
+    const shelf = hub.shelf(`outbox-${name}`);
+    for (const [key] of shelf.entries()) shelf.delete(key);
+  }
+}
+
+export function startNotifications(
+  hub: Hub,
+  { targets, holdMs }: { targets: Target[]; holdMs: number },
+): Notifications {
+  clearUnusedOutboxes(hub, targets);
+  const outboxes = targets.map((target) => new Outbox(hub, target));
+  const alertmanager = outboxes.find(({ target }) => target.name === 'alertmanager');
+  const notifier = new Notifier(hub, {
+    holdMs,
+    send(notice) {
+      const wanting = outboxes.filter(({ target }) => target.wants(notice));
+      for (const outbox of wanting) outbox.add(notice);
+      return wanting.map(({ target }) => target.name);
+    },
+  });
+  const isActive = (): boolean => outboxes.length > 0 && !hub.superseded();
+  const pump = (): Promise<unknown> => Promise.all(outboxes.map((outbox) => outbox.pump()));
+  let repeatedAt = -Infinity;
+
+  hub.onChanges((records) => {
+    if (isActive()) notifier.changed(records);
+  });
+  hub.onTick(() => {
+    if (!isActive()) return;
+    notifier.tick();
+    void pump();
+    if (Math.abs(hub.now() - repeatedAt) < REPEAT_MS) return;
+    repeatedAt = hub.now();
+    void alertmanager?.repeat(() => notifier.firing());
+  });
+
+  return {
+    counts: () => outboxes.map(({ target, size, counts }) => ({ target: target.name, queued: size, outcomes: counts })),
+    warnings: () => outboxes.flatMap((outbox) => outbox.warning() ?? []),
+    idle: async () => void (await pump().then(pump)),
+    stop: async () => void (await Promise.all(outboxes.map((outbox) => outbox.stop()))),
+  };
+}

@@ -1,0 +1,31 @@
+import type { Incident } from '../../core/model/incident.ts';
+import { shorten } from '../../core/text.ts';
+
+/** An incident cut down to what a notification carries, so that the outbox stays small. */
+export type Digest = Omit<Incident, 'timeline'> & { nodeCount: number };
+
+export function digest({ timeline: _timeline, ...incident }: Incident): Digest {
+  return {
+    ...incident,
+    error: shorten(incident.error, 1000),
+    nodes: incident.nodes.slice(0, 50),
+    nodeCount: incident.nodes.length,
+    mergedIds: incident.mergedIds.slice(0, 50),
+    pods: incident.pods.slice(0, 20),
+    evidence: incident.evidence.slice(0, 5).map(({ source, text }) => ({ source, text: shorten(text, 500) })),
+    remedy: incident.remedy.slice(0, 5),
+  };
+}
+
+export type Labels = Record<string, string>;
+
+/** What is said about one incident at one moment. */
+export interface Notice {
+  /** `relabelled` and `merged` only keep Alertmanager's alerts right; they tell no person anything new. */
+  event: 'opened' | 'escalated' | 'resolved' | 'relabelled' | 'merged';
+  time: number;
+  incident: Digest;
+  /** The alert that fires from now on, and the one that ends. */
+  firing: Labels | null;
+  ended: Labels | null;
+}

@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import { incidentNamespaces } from '../../core/correlate/index.ts';
+import type { NewSilence, Silence } from '../../core/model/api.ts';
+import type { Incident } from '../../core/model/incident.ts';
+import type { Hub, Shelf } from '../hub.ts';
+
+export const MAX_SILENCES = 5000;
+
+const shelfOf = (hub: Hub): Shelf<Silence> => hub.shelf('silences');
+const hasEnded = (silence: Silence, now: number): boolean => Date.parse(silence.endsAt) <= now;
+
+/** Those still in force. */
+export function listSilences(hub: Hub): Silence[] {
+  const now = hub.now();
+  return Array.from(shelfOf(hub).entries(), ([, silence]) => silence).filter((silence) => !hasEnded(silence, now));
+}
+
+export function addSilence(hub: Hub, wanted: NewSilence): Silence {
+  const silence = { id: randomBytes(6).toString('hex'), createdAt: new Date(hub.now()).toISOString(), ...wanted };
+  shelfOf(hub).set(silence.id, silence);
+  return silence;
+}
+
+export function removeSilence(hub: Hub, id: string): boolean {
+  const found = shelfOf(hub).get(id) !== undefined;
+  shelfOf(hub).delete(id);
+  return found;
+}
+
+/** Says whether there were any. */
+export function removeEndedSilences(hub: Hub): boolean {
+  const ended = [...shelfOf(hub).entries()].filter(([, silence]) => hasEnded(silence, hub.now()));
+  for (const [id] of ended) shelfOf(hub).delete(id);
+  return ended.length > 0;
+}
+
+/**
+ * The id of a silence that covers the incident. Several may do so together, but they must leave out none of its nodes
+ * and none of its namespaces: maintenance on one node must not hide a fault that has spread.
+ */
+export function silencedBy(hub: Hub, incident: Pick<Incident, 'id' | 'cause' | 'nodes'>): string | undefined {
+  const byNode = new Map<string | undefined, Silence[]>();
+  for (const silence of listSilences(hub)) {
+    if ((silence.cause ?? incident.cause) !== incident.cause) continue;
+    byNode.set(silence.node, [...(byNode.get(silence.node) ?? []), silence]);
+  }
+  if (byNode.size === 0) return undefined;
+
+  let namespaces: string[] | undefined;
+  function coveringAllPods(silences: Silence[]): Silence | undefined {
+    const whole = silences.find(({ namespace }) => namespace === undefined);
+    if (whole || silences.length === 0) return whole;
+    namespaces ??= incidentNamespaces(hub.state, incident.id);
+    const each = namespaces.map((name) => silences.find(({ namespace }) => namespace === name));
+    return each.includes(undefined) ? undefined : each[0];
+  }
+
+  const anywhere = byNode.get(undefined) ?? [];
+  let covering = coveringAllPods(anywhere);
+  if (covering) return covering.id;
+  for (const node of incident.nodes) {
+    covering = coveringAllPods([...(byNode.get(node) ?? []), ...anywhere]);
+    if (!covering) return undefined;
+  }
+  return covering?.id;
+}
+
+/** The incident as the API shows it. */
+export function withSilence<T extends Incident>(hub: Hub, incident: T): T {
+  const id = incident.state === 'open' ? silencedBy(hub, incident) : undefined;
+  return id === undefined ? incident : { ...incident, silencedBy: id };
+}
