@@ -1,0 +1,66 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as pause } from 'node:timers/promises';
+import type { Input } from '../core/model/input.ts';
+import { errorText } from '../core/text.ts';
+import type { ClusterWatch } from './client.ts';
+import { COLLECTIONS, NODES, PODS } from './collections.ts';
+import { Follower, type WatchTiming } from './follower.ts';
+import type { Transport } from './transport.ts';
+
+export const DEFAULT_TIMING: WatchTiming = {
+  firstRetryMs: 250,
+  lastRetryMs: 10_000,
+  absentMs: 5000,
+  idleMs: 90_000,
+  probeEveryMs: 5000,
+  probeTimeoutMs: 10_000,
+};
+
+export function watchCluster(transport: Transport, emit: (input: Input) => void, timing: WatchTiming): ClusterWatch {
+  const stopper = new AbortController();
+  const { signal } = stopper;
+  setMaxListeners(4 * COLLECTIONS.length, signal);
+  const pass = (input: Input): void => (signal.aborted ? undefined : emit(input));
+  const followers = COLLECTIONS.map((collection) => new Follower(transport, collection, pass, timing, signal));
+  const essential = followers.filter(({ collection }) => collection === PODS || collection === NODES);
+  let started = false;
+  let silence: Follower['trouble'] = null;
+
+  /** In turn, so that an event finds its pod and a pod its node, and only one page is in memory. */
+  async function start(): Promise<void> {
+    for (const follower of followers) await follower.start();
+    started = true;
+  }
+
+  /** A quiet watch and a frozen API server look alike; a small request tells them apart, whatever its status. */
+  async function probe(): Promise<void> {
+    let lastAnswer = Date.now();
+    while (!signal.aborted) {
+      try {
+        await pause(timing.probeEveryMs, undefined, { signal });
+        await transport.request({ method: 'GET', path: '/version', timeoutMs: timing.probeTimeoutMs }, signal);
+        [lastAnswer, silence] = [Date.now(), null];
+      } catch (error) {
+        silence = { since: lastAnswer, error: errorText(error) };
+        for (const follower of followers) follower.reconnect();
+      }
+    }
+  }
+
+  void start();
+  void probe();
+  return {
+    health() {
+      const troubles = [silence, ...essential.map(({ trouble }) => trouble)].filter((trouble) => trouble !== null);
+      if (troubles[0]) {
+        const staleSince = Math.min(...troubles.map(({ since }) => since));
+        return { state: 'stale', staleSince, error: troubles[0].error };
+      }
+      // Without events or attachments the picture is poorer, but still true.
+      const error = followers.find(({ trouble }) => trouble)?.trouble?.error ?? null;
+      const current = started && essential.every(({ listed }) => listed);
+      return { state: current ? 'current' : 'syncing', staleSince: null, error };
+    },
+    stop: () => stopper.abort(),
+  };
+}

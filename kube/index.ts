@@ -1,0 +1,30 @@
+import type { KubeClient, KubeOptions } from './client.ts';
+import { DEFAULT_TIMING, watchCluster } from './cluster-watch.ts';
+import { COLLECTIONS } from './collections.ts';
+import { createCredentials } from './credentials.ts';
+import type { WatchTiming } from './follower.ts';
+import { Inventory } from './inventory.ts';
+import { loadTarget } from './kubeconfig.ts';
+import { listAll } from './list.ts';
+import { portForward } from './port-forward.ts';
+import { reviewToken } from './token-review.ts';
+import { createTransport } from './transport.ts';
+
+/** Throws at once when there is no usable kubeconfig. Nothing is sent until a method is called. */
+export function createKubeClient(options: KubeOptions, timing: Partial<WatchTiming> = {}): KubeClient {
+  const target = loadTarget(options);
+  const credentials = createCredentials(target, options);
+  const transport = createTransport(target.server, credentials);
+  return {
+    namespace: target.namespace,
+    request: (request) => transport.request(request),
+    async list(resource, namespace, emit) {
+      for (const collection of COLLECTIONS.filter((each) => each.resource === resource)) {
+        await listAll(transport, new Inventory(collection, emit), { namespace, consistent: false });
+      }
+    },
+    watchCluster: (emit) => watchCluster(transport, emit, { ...DEFAULT_TIMING, ...timing }),
+    reviewToken: (token, audience) => reviewToken(transport, token, audience),
+    portForward: (namespace, pod, port) => portForward(target, credentials, { namespace, pod, port }),
+  };
+}

@@ -1,0 +1,103 @@
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { pipeline, type Readable } from 'node:stream';
+import { urlToHttpOptions } from 'node:url';
+import { createGunzip } from 'node:zlib';
+import { parseJson, readFields } from '../core/objects/read.ts';
+import { VERSION } from '../core/version.ts';
+import type { KubeRequest, KubeResponse } from './client.ts';
+import type { Access, Credentials } from './credentials.ts';
+import { unreachable } from './errors.ts';
+
+const DEFAULT_TIMEOUT_MS = 15_000;
+const CONNECT_TIMEOUT_MS = 10_000;
+const TCP_KEEPALIVE_MS = 15_000;
+const MAX_BODY_BYTES = 128 * 2 ** 20;
+
+export interface Transport {
+  readonly server: string;
+  /** The whole answer, within the request's time limit. */
+  request(request: KubeRequest, signal?: AbortSignal): Promise<KubeResponse>;
+  /** The time limit covers only the wait for the answer's head; `signal` ends the stream. */
+  open(request: KubeRequest, signal: AbortSignal): Promise<IncomingMessage>;
+}
+
+export async function readResponse(response: IncomingMessage): Promise<KubeResponse> {
+  const zipped = response.headers['content-encoding'] === 'gzip';
+  const stream: Readable = zipped ? pipeline(response, createGunzip({ chunkSize: 2 ** 18 }), () => {}) : response;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_BODY_BYTES) throw new Error(`its answer is larger than ${MAX_BODY_BYTES / 2 ** 20} MiB`);
+    chunks.push(chunk);
+  }
+  const text = Buffer.concat(chunks, size).toString();
+  return { status: response.statusCode ?? 0, body: parseJson(text) ?? text };
+}
+
+export function createTransport(server: string, credentials: Credentials): Transport {
+  const url = new URL(server);
+  const prefix = url.pathname.replace(/\/$/, '');
+
+  function send(request: KubeRequest, access: Access, signal: AbortSignal): Promise<IncomingMessage> {
+    const body = request.body === undefined ? undefined : JSON.stringify(request.body);
+    const headers = {
+      accept: 'application/json, */*',
+      'user-agent': `cniwatch/${VERSION}`,
+      ...(body !== undefined && { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) }),
+      ...request.headers,
+      ...access.headers,
+    };
+    const options = { ...urlToHttpOptions(url), ...access, method: request.method, path: prefix + request.path };
+    return new Promise((resolve, reject) => {
+      const outgoing = (url.protocol === 'https:' ? https : http).request({ ...options, headers, signal }, resolve);
+      outgoing.on('socket', (socket) => {
+        socket.setKeepAlive(true, TCP_KEEPALIVE_MS);
+        if (!socket.connecting) return;
+        const timer = setTimeout(() => outgoing.destroy(new Error('the connection timed out')), CONNECT_TIMEOUT_MS);
+        socket.once('connect', () => clearTimeout(timer)).once('close', () => clearTimeout(timer));
+      });
+      outgoing.on('error', (error) => {
+        // The server closed a pooled connection as we took it. Each try uses one up, so this ends.
+        const lostRace = outgoing.reusedSocket && !answered && readFields(error).code === 'ECONNRESET';
+        if (lostRace && !signal.aborted) resolve(send(request, access, signal));
+        else reject(error);
+      });
+      let answered = false;
+      outgoing.once('response', () => (answered = true)).end(body);
+    });
+  }
+
+  async function exchange<T>(
+    request: KubeRequest,
+    stop: AbortSignal | undefined,
+    read: (response: IncomingMessage) => T | Promise<T>,
+  ): Promise<T> {
+    const access = await credentials.get();
+    stop?.throwIfAborted();
+    const limit = request.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+    const controller = new AbortController();
+    const abort = (): void => controller.abort(stop?.reason);
+    const release = (): void => stop?.removeEventListener('abort', abort);
+    const timer = setTimeout(() => controller.abort(new Error(`no answer within ${limit / 1000} s`)), limit);
+    stop?.addEventListener('abort', abort);
+    try {
+      const response = await send(request, access, controller.signal);
+      response.once('close', release);
+      if (response.statusCode === 401) credentials.forget();
+      return await read(response);
+    } catch (error) {
+      release();
+      throw unreachable(server, controller.signal.aborted ? controller.signal.reason : error);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  return {
+    server,
+    request: (request, signal) => exchange(request, signal, readResponse),
+    open: (request, signal) => exchange(request, signal, (response) => response),
+  };
+}
