@@ -29,7 +29,7 @@ export function servePage(app: FastifyInstance, directory: string): void {
     const body = readFileSync(join(directory, name));
     const etag = `"${createHash('sha256').update(body).digest('base64url')}"`;
     for (const path of name === 'index.html' ? ['/', '/index.html'] : [`/${name}`]) {
-      app.get(path, { config: { access: 'page' } }, (request, reply) => {
+      app.get(path, { config: { open: true } }, (request, reply) => {
         reply.headers({ etag, 'cache-control': 'no-cache' });
         return request.headers['if-none-match'] === etag ? reply.code(304).send() : reply.type(type).send(body);
       });

@@ -1,5 +1,116 @@
-import type { Command } from 'commander';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { AggregatorOptions } from '../../aggregator/options.ts';
+import { allowEnvironment, parseDuration, parseSize, rulesOption } from '../options.ts';
+
+const EXAMPLES = `
+Each flag is also CNIWATCH_<FLAG> in the environment; give URLs that hold secrets that way.
+
+Examples:
+  cniwatch aggregator --no-kubernetes --data-dir ./data
+  cniwatch aggregator --listen 0.0.0.0:9473 --token-file ./token --kubeconfig ~/.kube/config`;
+
+function parseListen(text: string): AggregatorOptions['listen'] {
+  const [, bracketed, plain, port] = /^(?:\[([^\]]+)\]|([^:[\]\s/]*)):(\d{1,5})$/.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65_535) {
+    throw new InvalidArgumentError('Use HOST:PORT, such as 127.0.0.1:9473 or [::]:9473.');
+  }
+  return { host: bracketed ?? (plain || '0.0.0.0'), port: Number(port) };
+}
+
+function parseRate(text: string): number {
+  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError('Use a whole number of at least 1.');
+  return Number(text);
+}
+
+const parsed = <T>(flags: string, help: string, parse: (text: string) => T, fallback: string): Option =>
+  new Option(flags, help).argParser(parse).default(parse(fallback), fallback);
+
+const action = (flag: string, help: string): Option =>
+  new Option(`${flag} <mode>`, help).choices(['off', 'dry-run', 'on']).default('off');
+
+function addServing(command: Command): void {
+  command
+    .optionsGroup('Serving:')
+    .addOption(parsed('--listen <host:port>', 'for agents, the API and the page', parseListen, '127.0.0.1:9473'))
+    .option('--token-file <file>', 'one bearer token, good for agents and readers')
+    .option('--tls-cert <file>', 'certificate in PEM; reloaded when it changes')
+    .option('--tls-key <file>', "the certificate's key")
+    .option('--tls-ca <file>', 'the CA that signed it')
+    .option('--advertise-host <ip>', 'address at which agents reach this aggregator without its Service')
+    .addOption(parsed('--heartbeat <duration>', 'how often agents must be heard from', parseDuration, '10s'))
+    .addOption(rulesOption())
+    .addOption(
+      new Option('--log-level <level>', 'least level to log')
+        .choices(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'])
+        .default('info'),
+    );
+}
+
+function addKubernetes(command: Command): void {
+  command
+    .optionsGroup('Kubernetes:')
+    .option('--no-kubernetes', 'work from the agents alone')
+    .option('--kubeconfig <file>', "kubeconfig to use instead of the pod's service account")
+    .option('--api-server <url>', "replaces the API server's address")
+    .option('--namespace <name>', 'namespace that cniwatch is installed in')
+    .option('--pod-name <name>', "the aggregator's own pod; it stands down when that is deleted or replaced")
+    .option('--lease <name>', 'Lease that the newest aggregator takes', 'cniwatch-aggregator')
+    .option('--agent-daemonset <name>', 'tells which nodes should have an agent')
+    .option('--agent-service-account <name>', "accept this service account's tokens from agents")
+    .option('--reader-service-account <name>', "accept this service account's tokens from readers")
+    .option('--audience <name>', 'audience that those tokens must have', 'cniwatch')
+    .option('--ca-configmap <name>', 'publish --tls-ca in this ConfigMap, for the CLI');
+}
+
+function addStorage(command: Command): void {
+  const dataDir = join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'cniwatch');
+  command
+    .optionsGroup('Storage:')
+    .option('--data-dir <dir>', 'directory of the SQLite store', dataDir)
+    .option('--database-url <url>', 'keep history in PostgreSQL instead')
+    .option('--lasting-storage', 'the data directory outlives the pod')
+    .addOption(parsed('--retention <duration>', 'how long resolved incidents are kept', parseDuration, '30d'))
+    .addOption(parsed('--retention-size <size>', 'room that history may take', parseSize, '256Mi'));
+}
+
+function addAlertsAndActions(command: Command): void {
+  command
+    .optionsGroup('Notifications:')
+    .addOption(parsed('--hold <duration>', 'how long an incident is open before it notifies', parseDuration, '60s'))
+    .option('--alertmanager-url <url>', 'send alerts to this Alertmanager')
+    .option('--webhook-url <url>', 'post notifications here as JSON')
+    .option('--slack-url <url>', 'post notifications to this Slack webhook')
+    .option('--external-url <url>', 'address of the web page, for links in notifications')
+    .optionsGroup('Actions:')
+    .addOption(action('--pod-events', 'give each stuck pod one Event with the cause'))
+    .addOption(action('--node-condition', 'set a condition on Ready nodes that cannot start pods'))
+    .addOption(action('--repair', 'recreate pods that only recreation cures'))
+    .option('--repair-selector <selector>', 'labels of the pods that may be recreated')
+    .option('--device-plugin-selector <selector>', 'labels of the device plugin pods that may be restarted')
+    .addOption(parsed('--repair-rate <pods>', 'pods recreated in a minute, at most', parseRate, '5'));
+}
+
+/** An empty value is an unset one, and commander would take CNIWATCH_LASTING_STORAGE=false for a yes. */
+function readOptions(command: Command): AggregatorOptions {
+  const options = Object.fromEntries(Object.entries(command.opts()).filter(([, value]) => value !== ''));
+  for (const option of command.options.filter(({ required }) => !required)) {
+    const name = option.attributeName();
+    const denied = /^(false|no|off|0|)$/i.test(process.env[option.envVar ?? ''] ?? '');
+    if (command.getOptionValueSource(name) === 'env' && denied) options[name] = option.negate;
+  }
+  return options as unknown as AggregatorOptions;
+}
 
 export function addAggregator(program: Command): void {
-  program.command('aggregator');
+  const command = program
+    .command('aggregator')
+    .description("correlate agents' reports with the cluster, and serve the API and the web page")
+    .addHelpText('after', EXAMPLES);
+  for (const add of [addServing, addKubernetes, addStorage, addAlertsAndActions]) add(command);
+  allowEnvironment(command).action(async () => {
+    const { runAggregator } = await import('../../aggregator/main.ts');
+    await runAggregator(readOptions(command));
+  });
 }

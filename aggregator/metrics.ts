@@ -1,0 +1,131 @@
+import { Counter, Gauge, Registry } from 'prom-client';
+import { countNodes, failureTotals, listIncidents } from '../core/correlate/index.ts';
+import { VERSION } from '../core/version.ts';
+import type { Notifications } from './notify/index.ts';
+import { withSilence } from './notify/silences.ts';
+import { kubernetesStatus, type StatusSources } from './status.ts';
+
+export type Sample = [labels: Record<string, string>, value: number];
+
+export interface MetricSources extends Pick<StatusSources, 'hub' | 'agents' | 'watch'> {
+  tokenReviews: () => number;
+  notifications: () => ReturnType<Notifications['counts']>;
+  actions: () => Array<{ action: string; outcome: string; count: number }>;
+}
+
+/** Samples with equal labels add up. A name that ends in `_total` is a counter. */
+type Definition = [name: string, help: string, labelNames: string[], read: () => Sample[] | number];
+
+function clusterMetrics({ hub, agents }: MetricSources): Definition[] {
+  const open = (silenced: boolean): ReturnType<typeof listIncidents> =>
+    listIncidents(hub.state).filter((incident) => (withSilence(hub, incident).silencedBy !== undefined) === silenced);
+  const countOpen = (silenced: boolean): Sample[] =>
+    open(silenced).map(({ cause, severity, scope }) => [{ cause, severity, scope }, 1]);
+  const incidentLabels = ['cause', 'severity', 'scope'];
+
+  function nodes(): Sample[] {
+    const { total: _total, ...counts } = countNodes(hub.state);
+    return Object.entries(counts).map(([readiness, count]) => [{ readiness }, count]);
+  }
+
+  function agentStates(): Sample[] {
+    const { connected, silent, neverConnected, notCovered } = agents();
+    const counts = {
+      connected,
+      silent: silent.length,
+      'never-connected': neverConnected.length,
+      'not-covered': notCovered,
+    };
+    return Object.entries(counts).map(([state, count]) => [{ state }, count]);
+  }
+
+  const definitions: Definition[] = [
+    ['cniwatch_incidents_open', 'Open incidents that no silence covers.', incidentLabels, () => countOpen(false)],
+    ['cniwatch_incidents_silenced', 'Open incidents that a silence covers.', incidentLabels, () => countOpen(true)],
+    [
+      'cniwatch_stuck_pods',
+      'Pods stuck in open incidents that no silence covers.',
+      ['cause'],
+      () => open(false).map(({ cause, stuckPods }) => [{ cause }, stuckPods]),
+    ],
+    ['cniwatch_nodes', 'Nodes by CNI readiness.', ['readiness'], nodes],
+    ['cniwatch_agents', "Nodes by their agent's state.", ['state'], agentStates],
+  ];
+  // A superseded aggregator's view is frozen, and alert rules must not act on it.
+  return definitions.map(([name, help, labels, read]) => [name, help, labels, () => (hub.superseded() ? [] : read())]);
+}
+
+function workMetrics({ hub, agents, tokenReviews, notifications, actions }: MetricSources): Definition[] {
+  return [
+    [
+      'cniwatch_sandbox_failures_total',
+      'Failed attempts, each counted once.',
+      ['cause', 'operation'],
+      () => failureTotals(hub.state).map(({ count, ...labels }) => [labels, count]),
+    ],
+    ['cniwatch_failures_dropped_total', "Failures that agents' full spools dropped.", [], () => agents().dropped],
+    ['cniwatch_token_reviews_total', 'TokenReviews sent to the API server.', [], tokenReviews],
+    [
+      'cniwatch_notifications_total',
+      'Attempts to notify, by outcome.',
+      ['target', 'outcome'],
+      () =>
+        notifications().flatMap(({ target, outcomes }) =>
+          Object.entries(outcomes).map(([outcome, count]): Sample => [{ target, outcome }, count]),
+        ),
+    ],
+    [
+      'cniwatch_notifications_queued',
+      'Notifications in the outbox.',
+      ['target'],
+      () => notifications().map(({ target, queued }) => [{ target }, queued]),
+    ],
+    [
+      'cniwatch_actions_total',
+      'Actions on the cluster, by outcome.',
+      ['action', 'outcome'],
+      () => actions().map(({ count, ...labels }) => [labels, count]),
+    ],
+  ];
+}
+
+function healthMetrics({ hub, watch }: MetricSources): Definition[] {
+  const cpuSeconds = ({ user, system } = process.cpuUsage()): number => (user + system) / 1e6;
+  const startedAt = Math.round(performance.timeOrigin / 1000);
+  const watchIsGood = (): boolean => ['current', 'disabled'].includes(kubernetesStatus(watch).state);
+  return [
+    ['cniwatch_store_healthy', '1 while the store takes commits.', [], () => Number(hub.storeHealth().error === null)],
+    [
+      'cniwatch_kubernetes_current',
+      '0 while the Kubernetes watch is syncing or stale.',
+      [],
+      () => Number(watchIsGood()),
+    ],
+    ['cniwatch_superseded', '1 once a newer aggregator has taken over.', [], () => Number(hub.superseded())],
+    ['cniwatch_internal_errors_total', 'Exceptions that the aggregator caught and logged.', [], () => hub.errors],
+    ['cniwatch_build_info', 'Always 1; the label has the version.', ['version'], () => [[{ version: VERSION }, 1]]],
+    // Of prom-client's default set only these, since promtool rejects the names of several others.
+    ['process_resident_memory_bytes', 'Resident memory size in bytes.', [], () => process.memoryUsage.rss()],
+    ['process_cpu_seconds_total', 'User and system CPU time in seconds.', [], () => cpuSeconds()],
+    ['process_start_time_seconds', 'Start time of the process in seconds since 1970.', [], () => startedAt],
+  ];
+}
+
+/** Every value is read from its owner at each scrape, so none can drift from what the API says. */
+export function createMetrics(sources: MetricSources): Registry {
+  const registry = new Registry();
+  for (const define of [clusterMetrics, workMetrics, healthMetrics]) {
+    for (const [name, help, labelNames, read] of define(sources)) {
+      const collect = (): void => {
+        const samples = read();
+        metric.reset();
+        for (const [labels, value] of typeof samples === 'number' ? [[{}, samples] as Sample] : samples) {
+          metric.labels(labels).inc(value);
+        }
+      };
+      const settings = { name, help, labelNames, collect, registers: [registry] };
+      const metric: Counter | Gauge = name.endsWith('_total') ? new Counter(settings) : new Gauge(settings);
+    }
+  }
+  return registry;
+}

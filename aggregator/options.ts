@@ -1,0 +1,63 @@
+export type ActionMode = 'off' | 'dry-run' | 'on';
+
+/** The flags of `cniwatch aggregator`. Durations are in milliseconds, sizes in bytes. */
+export interface AggregatorOptions {
+  listen: { host: string; port: number };
+  dataDir: string;
+  kubernetes: boolean;
+  kubeconfig?: string;
+  apiServer?: string;
+  tokenFile?: string;
+  tlsCert?: string;
+  tlsKey?: string;
+  tlsCa?: string;
+  caConfigmap?: string;
+  namespace?: string;
+  podName?: string;
+  lease: string;
+  agentServiceAccount?: string;
+  readerServiceAccount?: string;
+  audience: string;
+  agentDaemonset?: string;
+  advertiseHost?: string;
+  heartbeat: number;
+  rules?: string;
+  databaseUrl?: string;
+  lastingStorage?: boolean;
+  retention: number;
+  retentionSize: number;
+  hold: number;
+  alertmanagerUrl?: string;
+  webhookUrl?: string;
+  slackUrl?: string;
+  externalUrl?: string;
+  podEvents: ActionMode;
+  nodeCondition: ActionMode;
+  repair: ActionMode;
+  repairSelector?: string;
+  devicePluginSelector?: string;
+  repairRate: number;
+  logLevel: string;
+}
+
+/** Outside a pod the data directory is an ordinary one, and lasts. */
+export function historyLasts({ databaseUrl, lastingStorage, podName, kubernetes }: AggregatorOptions): boolean {
+  const inPod = podName !== undefined || (kubernetes && process.env.KUBERNETES_SERVICE_HOST !== undefined);
+  return databaseUrl !== undefined || lastingStorage === true || !inPod;
+}
+
+/** Refuses flags that would silently do nothing. */
+export function checkOptions(options: AggregatorOptions): void {
+  const { podEvents, nodeCondition, repair, caConfigmap, agentDaemonset } = options;
+  const needKubernetes = {
+    '--pod-events': podEvents !== 'off',
+    '--node-condition': nodeCondition !== 'off',
+    '--repair': repair !== 'off',
+    '--ca-configmap': caConfigmap !== undefined,
+    '--agent-daemonset': agentDaemonset !== undefined,
+  };
+  const [flag] = Object.entries(needKubernetes).find(([, isSet]) => isSet) ?? [];
+  if (flag && !options.kubernetes) throw new Error(`${flag} cannot be used with --no-kubernetes`);
+  if (caConfigmap !== undefined && options.tlsCa === undefined) throw new Error('--ca-configmap needs --tls-ca');
+  if (options.heartbeat < 50 || options.heartbeat > 600_000) throw new Error('--heartbeat must be from 50ms to 10m');
+}
