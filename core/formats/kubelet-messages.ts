@@ -22,7 +22,7 @@ const syncOperation = (error: string): Operation | null =>
   SYNC_ERRORS.find(([pattern]) => pattern.test(error))?.[1] ?? null;
 
 // A sandbox that garbage collection removed first is routine.
-const ALREADY_GONE =
+export const ALREADY_GONE =
   /code = NotFound|try to find sandbox|No such container|[Ss]andbox \S* ?(?:not found|does not exist)|could not find pod/;
 const unlessGone = (operation: Operation) => (error: string) => (ALREADY_GONE.test(error) ? null : operation);
 
@@ -63,7 +63,7 @@ const STATEMENTS: Statement[] = [
 export const FAILURE_HINT =
   /from runtime service failed|Failed to (?:(?:create|stop|generate) sandbox|(?:setup|teardown) network)|reatePodSandbox|KillPodSandbox|GeneratePodSandbox|ConfigPodSandbox|SetupNetwork|TeardownNetwork|Error (?:adding|deleting|while|loading CNI|validating CNI)|network is not ready|Container runtime (?:n|sanity)|update cni config|pod synchronization|Allocate failed|cgroups exist/;
 
-const SANDBOX_ID = /\b[\da-f]{64}\b/;
+export const SANDBOX_ID = /\b[\da-f]{64}\b/;
 
 function errorOf({ message, fields }: LogEntry, start: string, whole: boolean): string {
   const error = fields.err ?? fields.networkReady ?? fields.runtimeReady ?? fields.message;
@@ -71,14 +71,15 @@ function errorOf({ message, fields }: LogEntry, start: string, whole: boolean): 
   return whole ? `${message}: ${error}` : error;
 }
 
-/** The failure that one of kubelet's statements tells of, unredacted. */
-export function kubeletFailure(entry: LogEntry): Failure | null {
+/** The failure that one of kubelet's statements tells of, unredacted. `judge` overrules which errors count. */
+export function kubeletFailure(entry: LogEntry, judge?: (error: string) => Operation | null): Failure | null {
   const { message, fields } = entry;
   for (const statement of STATEMENTS) {
     const start = statement.start.exec(message)?.[0];
     if (start === undefined) continue;
     const error = errorOf(entry, start, statement.whole ?? false).trim();
-    const operation = typeof statement.operation === 'string' ? statement.operation : statement.operation(error);
+    const rule = judge ?? statement.operation;
+    const operation = typeof rule === 'string' ? rule : rule(error);
     if (operation === null || error === '') return null;
     return {
       source: 'kubelet-log',

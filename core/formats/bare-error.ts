@@ -1,0 +1,22 @@
+/** Tells an error that someone pasted from a sentence that they wrote about one. */
+
+const QUOTATION = /`([^`]{8,})`|(?:^|\s)["“]([^"“”]{12,})["”](?=[\s.,;?!]|$)|(?:^|\s)'([^']{12,})'(?=[\s.,;?!]|$)/g;
+
+/** Words that people use and programs hardly do. */
+const TALK =
+  /\b(?:I|I'm|I've|[Ww]e|[Ww]e're|[Mm]y|[Oo]ur|us|anyone|someone|[Tt]hanks|seems?|think|maybe|probably|yesterday|usually|sometimes|means|happens|happened|noticed|saw|seen|customers?|if you|when you)\b(?![-_/=.]\w|[-_/=])/;
+const HEALTHY = /\b(?:INFO|DEBUG|TRACE)\b|\[(?:info|debug|verbose)\]|\t(?:info|debug)\t/;
+
+/** A capital, many words and a full stop, with none of the colons that join an error's layers. */
+const isSentence = (text: string): boolean => /^\W*[A-Z][a-z]* [^:=]{20,}[.?!]$/.test(text) && text.split(' ').length > 7;
+
+/** The parts of a line that could be an error: all of it, or what a sentence quotes or introduces with a colon. */
+export function bareErrors(line: string): string[] {
+  const text = line.trim();
+  if (text.length < 8 || HEALTHY.test(text.slice(0, 120))) return [];
+  const [lead = '', ...rest] = text.split(': ');
+  if (!TALK.test(lead.replace(QUOTATION, ' ')) && !isSentence(text)) return [text];
+  const quotations = [...text.matchAll(QUOTATION)].map((found) => found[1] ?? found[2] ?? found[3] ?? '');
+  const introduced = rest.join(': ');
+  return introduced === '' || TALK.test(rest[0] ?? '') ? quotations : [introduced];
+}

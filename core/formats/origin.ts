@@ -1,0 +1,39 @@
+/** What the start of an input tells about all of it: the year and zone of its clock, and the name of its node. */
+import { openEnvelope } from './envelope.ts';
+import { type Clock, datedTime } from './time.ts';
+
+export interface Origin {
+  clock: Clock;
+  /** The node that a line is about, given the host that wrote it. */
+  nodeOf(host: string | null): string | null;
+}
+
+const QUARTER_HOUR = 900_000;
+const HALF_YEAR = 182 * 86_400_000;
+
+/** A runtime's line in syslog has both kinds of time, which places the lines that have only the vaguer kind. */
+function learnClock(head: string, now: number): Clock {
+  const clock = { now, offset: 0 };
+  const at = head.search(/: time="\d{4}-/);
+  const line = at === -1 ? '' : head.slice(head.lastIndexOf('\n', at) + 1, at + 60);
+  const exact = datedTime(line.slice(-58), clock);
+  if (exact === null) return clock;
+  const placed = { now: exact + HALF_YEAR, offset: 0 };
+  const offset = Math.round(((openEnvelope(line, placed).time ?? exact) - exact) / QUARTER_HOUR) * QUARTER_HOUR;
+  return Math.abs(offset) <= 56 * QUARTER_HOUR ? { ...placed, offset } : placed;
+}
+
+const REGISTRATION = /(?:Attempting to register|Successfully registered) node\\*"?[ ,]\\*"?(?:node\\*"?[=:](?:\{\\*"name\\*":)?\\*")?([a-z0-9][a-z0-9.-]{0,252})/;
+
+/** `node` is given when the file's place in a bundle tells whose it is. */
+export function learnOrigin(head: string, now: number, node: string | null): Origin {
+  const clock = learnClock(head, now);
+  if (node !== null) return { clock, nodeOf: () => node };
+  const found = head.includes(' node') ? REGISTRATION.exec(head) : null;
+  if (!found) return { clock, nodeOf: (host) => host };
+  const end = head.indexOf('\n', found.index);
+  const line = head.slice(head.lastIndexOf('\n', found.index) + 1, end === -1 ? undefined : end);
+  const registeredHost = openEnvelope(line, clock).host;
+  const name = found[1] ?? null;
+  return { clock, nodeOf: (host) => (host === registeredHost ? name : host) };
+}

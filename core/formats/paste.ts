@@ -1,0 +1,39 @@
+/** Undoes what terminals, bug trackers and chat add to pasted text. */
+
+// eslint-disable-next-line no-control-regex -- escape sequences are what it removes
+const TERMINAL_CODES = /\x1b(?:\[[\d;?]*[A-Za-z]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][A-Z0-9])/g;
+/** The same colours, as syslog, `cat -v` and JSON spell them. */
+const SPELT_COLOURS = /(?:#033|\^\[|\\u001b|\\x1b|␛|\uFFFD)\[[\d;]*[mK]/g;
+
+export function withoutColours(text: string): string {
+  return text.includes('\x1b') ? text.replace(TERMINAL_CODES, '') : text;
+}
+
+const ENTITIES: Record<string, string> = { quot: '"', '#34': '"', '#39': "'", '#x27': "'", lt: '<', gt: '>', amp: '&', nbsp: ' ' };
+const NEEDS_CARE = /[^ -~]|&[#a-z]|\[[\d;]*[mK]/;
+
+function withPlainCharacters(line: string): string {
+  if (!NEEDS_CARE.test(line)) return line;
+  return line
+    .replace(SPELT_COLOURS, '')
+    .replace(/[\uFEFF\u200b\0]/g, '')
+    .replace(/[\u00a0\u2002\u2003]/g, ' ')
+    .replace(/[“”]/g, '"')
+    .replace(/[‘’]/g, "'")
+    .replace(/&(quot|#34|#39|#x27|lt|gt|amp|nbsp);/g, (whole, name: string) => ENTITIES[name] ?? whole);
+}
+
+/** How many Markdown quotes the line is in. */
+export function quoteDepth(line: string): number {
+  return (/^(?: ?> ?)+/.exec(line)?.[0].split('>').length ?? 1) - 1;
+}
+
+/** Takes off `depth` quotes, and any code fence, list bullet, or frame of a table or of k9s. */
+export function cleanLine(raw: string, depth: number): string {
+  let line = withPlainCharacters(raw);
+  for (let level = 0; level < depth; level += 1) line = line.replace(/^ ?> ?/, '');
+  if (!/^\s*[`~|│*<{-]/.test(line) && !line.endsWith('```')) return line;
+  line = line.replace(/^\s*(?:```|~~~)(?:[a-z]*\s*$)?|```$|^\s*(?:<pre>|<code>|\{code\}|\{noformat\})+|(?:<\/pre>|<\/code>)+$/g, '');
+  if (/^\s*[|│]/.test(line)) return line.replace(/(?:^| )[|│](?= |$)/g, '  ').trimEnd();
+  return /^\s*(?:[*-] )?`([^`]+)`\s*$/.exec(line)?.[1] ?? line;
+}

@@ -1,0 +1,58 @@
+/** Gathers lines into records, each a line with those that continue it, for the line reader. */
+import type { Collector } from './collector.ts';
+import { createLineReader } from './line-reader.ts';
+import type { Origin } from './origin.ts';
+import { beginsRecord, joinWrapped, mayContinue } from './wrapped-lines.ts';
+
+export interface RecordReader {
+  /** A line that is not `wanted` is read only if it continues something. */
+  push(line: string, wanted?: boolean): void;
+  flush(): void;
+  end(lastLine: string): void;
+  readonly inValue: boolean;
+  /** The next line matters whatever it holds. */
+  readonly pending: boolean;
+}
+
+const MAX_RECORD_LINES = 100;
+
+export function createRecordReader(collector: Collector, origin: Origin): RecordReader {
+  const lines = createLineReader(collector, origin);
+  let record: string[] = [];
+
+  const flush = (): void => {
+    while (record.length > 0) {
+      const [first = ''] = record;
+      const joins = record.length > 1 && !lines.inValue && beginsRecord(first);
+      const { count, text } = joins ? joinWrapped(record, (text) => collector.namesCause(text)) : { count: 1, text: first };
+      record = record.slice(count);
+      lines.push(text);
+    }
+  };
+
+  const push = (line: string, wanted = true): void => {
+    const [first] = record;
+    if (first !== undefined && record.length < MAX_RECORD_LINES && mayContinue(first, line)) {
+      record.push(line);
+      return;
+    }
+    flush();
+    if (lines.inValue) lines.push(line);
+    else if (wanted || lines.pending) record.push(line);
+  };
+
+  return {
+    push,
+    flush,
+    end(lastLine) {
+      flush();
+      lines.end(lastLine);
+    },
+    get inValue() {
+      return lines.inValue || (record[0]?.endsWith('=<') ?? false);
+    },
+    get pending() {
+      return record.length > 0 || lines.pending;
+    },
+  };
+}
