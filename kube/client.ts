@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { Input } from '../core/model/input.ts';
 
@@ -44,13 +45,15 @@ export interface KubeClient {
   /** The context's or the pod's own namespace. */
   readonly namespace: string;
   /** Resolves for any HTTP status; rejects, with one clear line, when there is no answer. */
-  request(request: KubeRequest): Promise<KubeResponse>;
+  request(request: KubeRequest, signal?: AbortSignal): Promise<KubeResponse>;
+  /** The same, but resolves with the answer's head and leaves its body to be read. */
+  stream(request: KubeRequest, signal: AbortSignal): Promise<IncomingMessage>;
   /** One paged list, cut down as it arrives. Rejects with the missing right named. */
   list(resource: WatchedResource, namespace: string | null, emit: (input: Input) => void): Promise<void>;
   /** Lists and then follows all four resources, across disconnects and expired versions. */
   watchCluster(emit: (input: Input) => void): ClusterWatch;
   /** Rejects only when the API server gave no verdict. */
   reviewToken(token: string, audience: string): Promise<{ identity: TokenIdentity } | { refused: string }>;
-  /** One connection to a pod's port. */
-  portForward(namespace: string, pod: string, port: number): Promise<Duplex>;
+  /** One connection to a pod's port, until `signal` ends it. */
+  portForward(namespace: string, pod: string, port: number, signal?: AbortSignal): Promise<Duplex>;
 }

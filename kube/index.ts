@@ -17,7 +17,8 @@ export function createKubeClient(options: KubeOptions, timing: Partial<WatchTimi
   const transport = createTransport(target.server, credentials);
   return {
     namespace: target.namespace,
-    request: (request) => transport.request(request),
+    request: (request, signal) => transport.request(request, signal),
+    stream: (request, signal) => transport.open(request, signal),
     async list(resource, namespace, emit) {
       for (const collection of COLLECTIONS.filter((each) => each.resource === resource)) {
         await listAll(transport, new Inventory(collection, emit), { namespace, consistent: false });
@@ -25,6 +26,6 @@ export function createKubeClient(options: KubeOptions, timing: Partial<WatchTimi
     },
     watchCluster: (emit) => watchCluster(transport, emit, { ...DEFAULT_TIMING, ...timing }),
     reviewToken: (token, audience) => reviewToken(transport, token, audience),
-    portForward: (namespace, pod, port) => portForward(target, credentials, { namespace, pod, port }),
+    portForward: (namespace, pod, port, signal) => portForward(target, credentials, { namespace, pod, port }, signal),
   };
 }

@@ -15,12 +15,15 @@ export async function portForward(
   { config, server }: Target,
   credentials: Credentials,
   { namespace, pod, port }: { namespace: string; pod: string; port: number },
+  signal?: AbortSignal,
 ): Promise<Duplex> {
   const access = await credentials.get();
+  signal?.throwIfAborted();
   const toPod = new PassThrough();
   let socket: WebSocket | undefined;
   const stream = new Duplex({
     allowHalfOpen: false,
+    signal,
     read: () => socket?.resume(),
     write: (chunk: Buffer, _encoding, done) => void toPod.write(chunk, done),
     destroy(error, done) {
