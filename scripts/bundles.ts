@@ -14,6 +14,7 @@ const BUNDLES: Record<string, string> = {
   causes: 'cli/causes/run.ts',
   bundle: 'cli/bundle/run.ts',
   query: 'cli/query/index.ts',
+  ui: 'cli/ui/run.ts',
   local: 'cli/local/run.ts',
   yaml: 'cli/render/yaml.ts',
   rules: 'core/rules/user-rules.ts',

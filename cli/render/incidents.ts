@@ -10,7 +10,8 @@ const SHOWN_IN_FULL = 3;
 const RULE_WIDTH = 60;
 
 export function incidentTable(view: View, incidents: readonly Incident[]): string[] {
-  const allOpen = incidents.every(({ state }) => state === 'open');
+  // Without headers a script reads it, and then the columns must not depend on the rows.
+  const allOpen = view.headers && incidents.every(({ state }) => state === 'open');
   const columns: Column<Incident>[] = [
     { header: 'ID', value: ({ id }) => id },
     { header: 'SEVERITY', value: ({ severity }) => severity, state: true },

@@ -1,0 +1,132 @@
+import * as v from 'valibot';
+import type {
+  NodeDetail,
+  NodeSummary,
+  PodAnswer,
+  Silence,
+  Status,
+  NewSilence,
+  IncidentFilter,
+} from '../../core/model/api.ts';
+import type { CauseInfo } from '../../core/model/cause.ts';
+import type { Incident, IncidentDetail } from '../../core/model/incident.ts';
+import type { ConnectionOptions } from '../commands/query-options.ts';
+import { readJson } from './connection/body.ts';
+import { Connection, type Exchange } from './connection/connection.ts';
+import { kubeMessage } from './connection/kubernetes.ts';
+import { LastingError } from './connection/route.ts';
+
+export class NotFound extends LastingError {}
+
+const RefusalSchema = v.object({ error: v.string() });
+const NO_CONTENT = 204;
+
+const path = (...segments: string[]): string => `/api/v1/${segments.map(encodeURIComponent).join('/')}`;
+
+/** The aggregator's HTTP API. Answers are not checked field by field, so that a newer aggregator's still show. */
+export class Api extends Connection {
+  /** Since when the latest answer's Kubernetes data has not been updated. */
+  staleSince: string | undefined;
+
+  #refusal(status: number, reason: string, name: string): Error {
+    if (status === 404) return new NotFound(reason);
+    const advice = status === 401 && this.options.server && !this.options.tokenFile ? '; give --token-file' : '';
+    const message = `${name} refused: ${reason}${advice}`;
+    return status >= 500 || status === 429 ? new Error(message) : new LastingError(message);
+  }
+
+  /** `key` is a field that the right answer has. */
+  async #ask<T>(key: string | null, exchange: Exchange): Promise<T> {
+    const { status, body, name } = await this.exchange(exchange, async (response, { name }) => {
+      const [status = 0, body] = [response.statusCode, await readJson(response)];
+      if (status >= 300 && !v.is(RefusalSchema, body)) throw new Error(`got ${kubeMessage(status, body)} in its place`);
+      this.staleSince = response.headers['x-cniwatch-stale-since']?.toString();
+      return { status, body, name };
+    });
+    if (status >= 300 && v.is(RefusalSchema, body)) throw this.#refusal(status, body.error, name);
+    if (key === null ? status === NO_CONTENT || body : typeof body === 'object' && body && key in body)
+      return body as T;
+    throw new LastingError(`the answer of ${name} is not cniwatch's; is that the right address?`);
+  }
+
+  #get<T>(key: string, path: string): Promise<T> {
+    return this.#ask(key, { method: 'GET', path });
+  }
+
+  async #list<T>(key: string, path: string): Promise<T[]> {
+    return (await this.#get<Record<string, T[]>>(key, path))[key] ?? [];
+  }
+
+  status(): Promise<Status> {
+    return this.#get('agents', path('status'));
+  }
+
+  /** With the reasons why the list may lack some, such as a store that is away. */
+  incidentList({ since, ...filter }: IncidentFilter = {}): Promise<{ incidents: Incident[]; warnings?: string[] }> {
+    const given = Object.entries({ ...filter, since: since === undefined ? since : new Date(since).toISOString() });
+    const query = new URLSearchParams(
+      given.flatMap(([key, value]) => (value ? [[key, String(value)]] : [])),
+    ).toString();
+    return this.#get('incidents', path('incidents') + (query && `?${query}`));
+  }
+
+  async incidents(filter?: IncidentFilter): Promise<Incident[]> {
+    return (await this.incidentList(filter)).incidents;
+  }
+
+  incident(id: string): Promise<IncidentDetail[]> {
+    return this.#list('incidents', path('incidents', id));
+  }
+
+  nodes(): Promise<NodeSummary[]> {
+    return this.#list('nodes', path('nodes'));
+  }
+
+  node(name: string): Promise<NodeDetail> {
+    return this.#get('readiness', path('nodes', name));
+  }
+
+  pod(namespace: string, name: string): Promise<PodAnswer> {
+    return this.#get('verdict', path('pods', namespace, name));
+  }
+
+  causes(): Promise<CauseInfo[]> {
+    return this.#list('causes', path('causes'));
+  }
+
+  silences(): Promise<Silence[]> {
+    return this.#list('silences', path('silences'));
+  }
+
+  addSilence(silence: NewSilence): Promise<Silence> {
+    return this.#ask('id', { method: 'POST', path: path('silences'), body: silence });
+  }
+
+  removeSilence(id: string): Promise<unknown> {
+    return this.#ask(null, { method: 'DELETE', path: path('silences', id) });
+  }
+
+  /** Calls back at each change, until the stream ends. */
+  followChanges(onChange: () => void): Promise<void> {
+    return this.exchange({ method: 'GET', path: path('changes'), endless: true }, async (response) => {
+      for await (const chunk of response as AsyncIterable<Buffer>) if (chunk.includes('change')) onChange();
+    });
+  }
+}
+
+export async function withApi<T>(options: ConnectionOptions, work: (api: Api) => Promise<T>): Promise<T> {
+  const api = new Api(options);
+  try {
+    return await work(api);
+  } finally {
+    api.close();
+  }
+}
+
+/** Null when there is no such thing. */
+export function ifFound<T>(answer: Promise<T>): Promise<T | null> {
+  return answer.catch((error: unknown) => {
+    if (error instanceof NotFound) return null;
+    throw error;
+  });
+}

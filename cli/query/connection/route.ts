@@ -1,0 +1,58 @@
+import type { IncomingMessage } from 'node:http';
+import { errorText } from '../../../core/text.ts';
+
+export interface ApiRequest {
+  method: 'GET' | 'POST' | 'DELETE';
+  /** With its query string, already encoded. */
+  path: string;
+  body?: unknown;
+  headers?: Record<string, string>;
+  signal: AbortSignal;
+}
+
+/** One way to reach one aggregator. */
+export interface Route {
+  /** Resolves with the head of any answer; rejects when there is none. */
+  send(request: ApiRequest): Promise<IncomingMessage>;
+  close(): void;
+}
+
+/** A route, and all else that asking needs. */
+export interface Link extends Route {
+  /** For messages: "the aggregator at https://…". */
+  name: string;
+  /** Something about the way that the user should know. */
+  note?: string;
+  /** What the way puts before each absolute link in a page. */
+  prefix?: string;
+}
+
+/** Trying again will not help: a missing right, an unreadable file, a certificate that does not verify. */
+export class LastingError extends Error {}
+
+/** Ends the wait for work that cannot itself be cancelled. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+const REASONS = new Map([
+  ['AbortError', 'no answer in time'],
+  ['TimeoutError', 'no answer in time'],
+  ['ECONNREFUSED', 'connection refused'],
+  ['ENOTFOUND', 'no such host'],
+  ['ECONNRESET', 'it closed the connection'],
+  ['HPE_INVALID_CONSTANT', 'it does not speak plain HTTP'],
+  ['ERR_SSL_WRONG_VERSION_NUMBER', 'it does not speak TLS'],
+  ['ERR_SSL_PACKET_LENGTH_TOO_LONG', 'it does not speak TLS'],
+]);
+
+/** A network error in a few plain words. */
+export function whyNot(error: unknown): string {
+  const { name, code = '' } = error as NodeJS.ErrnoException;
+  return REASONS.get(name) ?? REASONS.get(code) ?? (errorText(error) || code);
+}

@@ -1,0 +1,25 @@
+import type { PodAnswer } from '../../core/model/api.ts';
+import { headline } from './advice.ts';
+import { renderIncident } from './incident.ts';
+import { incidentTable, ruled } from './incidents.ts';
+import { blocks, fields, section } from './layout.ts';
+import type { View } from './view.ts';
+import { podName } from './words.ts';
+
+export function renderPod(view: View, pod: PodAnswer): string[] {
+  const open = pod.incidents.filter(({ state }) => state === 'open');
+  // Of a pod that is gone, the last incident is the answer.
+  const leading = open.length || pod.verdict !== 'gone' ? open : pod.incidents.slice(0, 1);
+  const earlier = pod.incidents.filter((incident) => !leading.includes(incident));
+  const answer = [
+    ...headline(view, pod.verdict === 'not-the-sandbox' ? 'stuck' : pod.verdict, pod.summary),
+    ...fields(view, [
+      ['Pod', podName(pod)],
+      ['Node', pod.node],
+    ]),
+  ];
+  return blocks(
+    ruled(view, [answer, ...leading.map((incident) => renderIncident(view, incident, false))]),
+    section(view, 'Earlier incidents', incidentTable(view, earlier)),
+  );
+}

@@ -1,0 +1,109 @@
+import type { Status } from '../../core/model/api.ts';
+import type { Incident } from '../../core/model/incident.ts';
+import { plural } from '../../core/text.ts';
+import { headline } from './advice.ts';
+import { incidentTable, severityCounts } from './incidents.ts';
+import { blocks, type Field, fields, paragraph, section } from './layout.ts';
+import type { View } from './view.ts';
+import { ago, joined, someOf } from './words.ts';
+
+const NAMES_SHOWN = 8;
+
+export function isWrong({ incidents, nodes }: Status): boolean {
+  return incidents.critical + incidents.warning + nodes.broken + nodes.degraded > 0;
+}
+
+/** Why "nothing is wrong" might not be the whole truth. Staleness is said for every command alike. */
+export function blindSpots({ nodes, agents, kubernetes }: Status): string[] {
+  const unknown = nodes.unknown - agents.notCovered;
+  const spots = [
+    kubernetes.state === 'syncing' && 'the aggregator has not yet read all pods and nodes from Kubernetes',
+    nodes.total === 0 && 'no agent has connected yet',
+    unknown > 0 && `${unknown} of ${plural(nodes.total, 'node')} could not be fully checked; "nodes" says why`,
+  ];
+  return spots.filter((spot) => spot !== false);
+}
+
+function verdict(status: Status, [first]: readonly Incident[]): [state: string, sentence: string] {
+  const { incidents, nodes, kubernetes } = status;
+  if (isWrong(status)) {
+    const state = incidents.critical + nodes.broken > 0 ? 'critical' : 'warning';
+    return [state, first?.summary ?? `There are findings on ${plural(nodes.broken + nodes.degraded, 'node')}.`];
+  }
+  if (blindSpots(status).length || kubernetes.state === 'stale') {
+    return ['unknown', 'No fault found, but not everything could be checked.'];
+  }
+  return ['ok', `Nothing is wrong: ${plural(nodes.ready, 'node')} can start pods.`];
+}
+
+function agentFields({ agents, nodes }: Status): Field[] {
+  const { connected, silent, neverConnected, notCovered, port, dropped } = agents;
+  const waiting = nodes.total - connected - silent.length - neverConnected.length - notCovered;
+  const counts = [
+    `${connected} connected`,
+    silent.length && `${silent.length} silent`,
+    neverConnected.length && `${neverConnected.length} never connected`,
+    waiting > 0 && `${waiting} awaited`,
+    notCovered && `none meant for ${plural(notCovered, 'node')}`,
+  ];
+  const problem = (count: number, text: string): Field => ['', count ? text : null, 'yellow'];
+  return [
+    ['Agents', joined(counts)],
+    problem(
+      silent.length,
+      `Silent: ${someOf(silent, NAMES_SHOWN)}. Reported before; is the node or the agent's pod down?`,
+    ),
+    problem(
+      neverConnected.length,
+      `Never connected: ${someOf(neverConnected, NAMES_SHOWN)}. ` +
+        `Does a firewall or security group block TCP port ${port} on the aggregator's node?`,
+    ),
+    problem(dropped, `${plural(dropped, 'failure')} dropped by full spools, so attempts are undercounted.`),
+  ];
+}
+
+function kubernetesField(view: View, { state, staleSince, error }: Status['kubernetes']): Field {
+  const words = {
+    disabled: 'not watched',
+    syncing: 'still being read',
+    current: 'current',
+    stale: joined(['stale', staleSince && `last current ${ago(view, staleSince)}`]),
+  };
+  return ['Kubernetes', joined([words[state], error], ': '), error || state === 'stale' ? 'yellow' : undefined];
+}
+
+function storeFields({ kind, lasting, error }: Status['store']): Field[] {
+  return [
+    ['History', `${kind}, ${lasting ? 'on lasting storage' : "lost with the aggregator's pod"}`],
+    ['', error && `Not being saved: ${error}`, 'red'],
+  ];
+}
+
+export function renderStatus(view: View, status: Status, incidents: readonly Incident[]): string[] {
+  const { nodes } = status;
+  const states = (['broken', 'degraded', 'unknown', 'ready'] as const).map(
+    (state) => nodes[state] && `${nodes[state]} ${state}`,
+  );
+  const unlisted = status.incidents.critical + status.incidents.warning + status.incidents.info - incidents.length;
+  const hint = `${unlisted > 0 ? `And ${unlisted} more. ` : ''}For evidence and the fix: ${view.program} incidents`;
+  return blocks(
+    [
+      ...headline(view, ...verdict(status, incidents)),
+      ...fields(view, [
+        ['Incidents', severityCounts(status.incidents) || 'none open'],
+        ['Nodes', joined(states) || 'none'],
+        ...agentFields(status),
+        kubernetesField(view, status.kubernetes),
+        ...storeFields(status.store),
+        ['Version', status.version],
+      ]),
+    ],
+    section(
+      view,
+      'Warnings',
+      status.warnings.flatMap((text) => paragraph(view, text, { lead: '  - ' })),
+    ),
+    incidentTable(view, incidents),
+    incidents.length ? paragraph(view, hint, { tone: 'dim' }) : [],
+  );
+}

@@ -1,0 +1,44 @@
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+
+const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
+
+const newSecret = (): string => randomBytes(24).toString('base64url');
+const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+const same = (given: string, secret: string): boolean => timingSafeEqual(digest(given), digest(secret));
+
+/** Any page in the browser, and any user of the machine, can reach a loopback port. This decides who gets in. */
+export class Door {
+  /** For the printed address. */
+  readonly secret = newSecret();
+  /** For the browser's command line, which other users can read; so it works once. */
+  #ticket: string | undefined;
+  readonly #session = newSecret();
+  /** Cookies are shared between ports, so two sessions side by side need two names. */
+  readonly #cookieName: string;
+
+  constructor(port: number) {
+    this.#cookieName = `cniwatch-${port}`;
+  }
+
+  newTicket(): string {
+    return (this.#ticket = newSecret());
+  }
+
+  /** A foreign Host is DNS rebinding; a foreign Origin is another page, perhaps on another local port. */
+  isForeign({ host = '', origin, 'sec-fetch-site': site, 'sec-fetch-mode': mode }: IncomingHttpHeaders): boolean {
+    const fromElsewhere = (site === 'cross-site' || site === 'same-site') && mode !== 'navigate';
+    return !LOOPBACK_HOST.test(host) || (origin !== undefined && origin !== `http://${host}`) || fromElsewhere;
+  }
+
+  /** The Set-Cookie value that a right secret buys. */
+  signIn(given: string): string | null {
+    if (this.#ticket !== undefined && same(given, this.#ticket)) this.#ticket = undefined;
+    else if (!same(given, this.secret)) return null;
+    return `${this.#cookieName}=${this.#session}; HttpOnly; SameSite=Strict; Path=/`;
+  }
+
+  admits({ cookie = '' }: IncomingHttpHeaders): boolean {
+    return cookie.split(/; */).some((pair) => same(pair, `${this.#cookieName}=${this.#session}`));
+  }
+}
