@@ -1,0 +1,195 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { renderIncidentNews } from '../../../cli/render/incident-news.ts';
+import { renderIncidents } from '../../../cli/render/incidents.ts';
+import { renderNode } from '../../../cli/render/node.ts';
+import { renderNodeNews, renderNodes } from '../../../cli/render/nodes.ts';
+import { renderPod } from '../../../cli/render/pod.ts';
+import { formatAnswer, incidentsAnswer, nodeAnswer } from '../../../cli/render/print.ts';
+import { renderSilences } from '../../../cli/render/silences.ts';
+import { blindSpots, renderStatus } from '../../../cli/render/status.ts';
+import { incident, LONG_COMMAND, node, status, view } from './samples.ts';
+
+const text = (lines: string[]) => lines.join('\n');
+const many = (count: number) => Array.from({ length: count }, (_, n) => incident({ id: `id${n}` }));
+
+describe('an incident', () => {
+  test('gives the answer, then the evidence, then the fix', () => {
+    expect(text(renderIncidents(view({ width: 80 }), [incident()]))).toBe(`\
+CRITICAL  A CNI plugin is missing on worker-3, which keeps 12 pods from starting
+          while Kubernetes says Ready.
+  Cause  cni-binary-missing (confirmed), plugin bridge, network pods
+  Error  failed to find plugin "bridge" in path [/opt/cni/bin]
+  Node   worker-3; only on this node
+  Pods   12 pods, 10 still stuck, 48 attempts: shop/web-0, shop/web-1,
+         shop/web-2 and 9 more
+  Seen   first 17m ago (2026-03-01T04:13:00Z), last 6s ago
+  Id     a1b2c3
+
+  The config names a plugin that is in no bin directory.
+
+Evidence
+  node  /opt/cni/bin/bridge does not exist
+
+Timeline
+  2026-03-01T04:10:00Z  Before: cni plugin not initialized
+
+Fix
+  1. Look at the bin directory.
+     ${LONG_COMMAND}
+  2. Install the plugins again.`);
+  });
+
+  test('three are shown in full and the rest as a table, unless all are asked for', () => {
+    const shown = text(renderIncidents(view(), many(7)));
+    expect(shown.match(/^Fix$/gm)).toHaveLength(3);
+    expect(shown.match(/^id\d +critical/gm)).toHaveLength(4);
+    expect(shown).toMatch(/^7 incidents: 7 critical\n/);
+    expect(text(renderIncidents(view(), many(7), true)).match(/^Fix$/gm)).toHaveLength(7);
+  });
+
+  test('without headers there is one row each, with the same columns whatever the states', () => {
+    const rows = (state: 'open' | 'resolved') => renderIncidents(view({ headers: false }), [incident({ state })]);
+    expect(rows('open').map((row) => row.split(/ +/)[3])).toEqual(['cni-binary-missing']);
+    expect(rows('resolved').map((row) => row.split(/ +/)[3])).toEqual(['cni-binary-missing']);
+  });
+
+  test('only an open one of warning or critical counts as wrong', () => {
+    expect(incidentsAnswer([incident({ severity: 'info' }), incident({ state: 'resolved' })]).wrong).toBe(false);
+    expect(incidentsAnswer([incident({ severity: 'warning' })]).wrong).toBe(true);
+  });
+
+  test('a watcher gets a new one in full, a line for a change, and nothing for more attempts', () => {
+    const news = (now: object, before: object[]) => text(renderIncidentNews(view(), [incident(now)], before.map(incident)));
+    expect(news({}, [])).toContain(LONG_COMMAND);
+    expect(news({ state: 'resolved' }, [{}])).toMatch(/^04:30:00Z RESOLVED a1b2c3 cni-binary-missing: [^\n]*$/);
+    expect(news({ attempts: 99 }, [{}])).toBe('');
+  });
+});
+
+describe('a node', () => {
+  test.each([
+    /^BROKEN {2}Node worker-3 has 1 finding, though Kubernetes says Ready/,
+    /failed +CNI config +10-pods.conflist/,
+    /ok +Runtime +containerd 2.1.4/,
+    /absent +Devices +no device plugin/,
+    /unknown +Kubelet log +no journal/,
+    /10-pods.conflist +wins/,
+    /20-old.conf +shadowed +- +10-pods.conflist sorts first/,
+    /bridge +plugin +missing/,
+    /\+ "mtu": 9000/,
+    /230 of 253 used \(90%\), leaks unknown/,
+    /whereabouts: not inspected. See the IPPools/,
+    /failed +multus socket \/run\/multus\/multus.sock: refused/,
+    /0000:3b:02.0 +iavf +example.test\/fast +- +ran\/du-0/,
+    /Memory +1 GiB of 4 GiB used \(25%\)/,
+    /shop\/web-0 +cni-binary-missing +failed to find plugin/,
+  ])('shows %s', (pattern) => expect(text(renderNode(view(), node()))).toMatch(pattern));
+
+  test('that is only unknown is not wrong, and gets a note', () => {
+    expect(nodeAnswer(node({ readiness: 'unknown', findings: [] }))).toMatchObject({
+      wrong: false,
+      notes: ['unknown on worker-3: Kubelet log (no journal under /var/log)'],
+    });
+  });
+
+  test('the list has the worst first, and then counts as people do', () => {
+    const healthy = (name: string) => node({ name, readiness: 'ready', findings: [], unknown: [] });
+    const nodes = [healthy('n10'), healthy('n2'), node({ name: 'n3' })];
+    expect(renderNodes(view(), nodes).map((line) => line.split(' ')[0])).toEqual(['NAME', 'n3', 'n2', 'n10']);
+    expect(renderNodeNews(view(), nodes, [healthy('n10'), healthy('n2'), healthy('n3'), healthy('n4')])).toEqual([
+      expect.stringMatching(/^n3 +broken/),
+      'n4  removed',
+    ]);
+  });
+});
+
+describe('status', () => {
+  test('tells never connected from silent, and shows what is being lost', () => {
+    const troubled = status({
+      nodes: { total: 3, ready: 1, degraded: 0, broken: 0, unknown: 2 },
+      agents: { connected: 1, silent: ['n2'], neverConnected: ['n3'], notCovered: 0, port: 9473, dropped: 1200 },
+      store: { kind: 'sqlite', lasting: false, error: 'the disk is full' },
+    });
+    const shown = text(renderStatus(view(), troubled, []));
+    expect(shown).toMatch(/^UNKNOWN/);
+    expect(shown).toMatch(/Silent: n2\./);
+    expect(shown).toMatch(/Never connected: n3\..*TCP port 9473/);
+    expect(shown).toContain('1,200 failures dropped');
+    expect(shown).toContain('the disk is full');
+  });
+
+  test('is OK only with nodes, and with current data', () => {
+    const opening = (changes: object) => renderStatus(view(), status(changes), [])[0].split(' ')[0];
+    expect(opening({})).toBe('OK');
+    expect(opening({ nodes: { total: 0, ready: 0, degraded: 0, broken: 0, unknown: 0 } })).toBe('UNKNOWN');
+    expect(opening({ kubernetes: { state: 'stale', staleSince: null, error: null } })).toBe('UNKNOWN');
+    expect(blindSpots(status({ kubernetes: { state: 'syncing', staleSince: null, error: null } }))).toHaveLength(1);
+  });
+});
+
+function renderAll(of = view(), change = <T>(value: T) => value) {
+  const incidents = change([...many(5), incident({ state: 'resolved' })]);
+  const pod = { namespace: 'shop', name: 'web-0', node: 'n1', verdict: 'stuck' as const, summary: 'Stuck.', incidents };
+  const silence = { id: 's1', node: 'n1', comment: 'planned work', createdAt: status().time, endsAt: status().time };
+  return [
+    ...renderIncidents(of, incidents),
+    ...renderIncidents(of, incidents, true),
+    ...renderIncidentNews(of, incidents, []),
+    ...renderNode(of, change(node())),
+    ...renderNodes(of, change([node()])),
+    ...renderNodeNews(of, [], change([node()])),
+    ...renderPod(of, change(pod)),
+    ...renderSilences(of, change([silence])),
+    ...renderStatus(of, change(status({ warnings: ['A warning.'] })), incidents),
+  ];
+}
+
+describe('every view', () => {
+  test.each([72, 80, 120])('fits %i columns, but for commands, which stay whole', (width) => {
+    const tooLong = renderAll(view({ width })).filter((line) => line.length > width);
+    expect(new Set(tooLong.map((line) => line.trim()))).toEqual(new Set([LONG_COMMAND]));
+  });
+
+  test('is cut only on a terminal, and not with -o wide', () => {
+    expect(text(renderAll(view({ width: 100 })))).toContain('…');
+    expect(text(renderAll())).not.toContain('…');
+    expect(text(renderAll(view({ width: 80, wide: true })))).not.toContain('…');
+  });
+
+  test('says the same with and without colour', () => {
+    const coloured = text(renderAll(view({ width: 80, colour: true })));
+    expect(coloured).toContain('\x1b[31mCRITICAL');
+    // eslint-disable-next-line no-control-regex
+    expect(coloured.replace(/\x1b\[\d+m/g, '')).toBe(text(renderAll(view({ width: 80 }))));
+  });
+
+  const HOSTILE = '\x1b]0;title\x07\x9b2J\u202e\u2066\r\x7f\nsecond line';
+  const ACTIVE = /[\p{Cc}\u202e\u2066]/u;
+  const FIXED = /^(status|state|severity|kind|role|change|pathsFrom|verdict|source|time|since|\w+At|\w+Seen)$/;
+  const poison = <T>(value: T): T =>
+    JSON.parse(JSON.stringify(value), (key, item) => (typeof item === 'string' && !FIXED.test(key) ? item + HOSTILE : item));
+
+  test.each([false, true])('keeps text from a cluster inert (wide: %s)', (wide) => {
+    const lines = renderAll(view({ wide }), poison);
+    expect(text(lines)).toContain('\\u001b]0;title');
+    expect(lines.filter((line) => ACTIVE.test(line))).toEqual([]);
+    expect(lines.filter((line) => line.startsWith('second line'))).toEqual([]);
+  });
+
+  test.each([
+    ['json', JSON.parse],
+    ['yaml', parse],
+    ['yaml', (document: string) => parse(document, { version: '1.1' })],
+  ] as const)('as %s holds no active character, and the same values', async (output, read) => {
+    const awkward = fc.constantFrom(HOSTILE, '\u0085', '\u2028', '\u202e', 'a\tb', 'a\nb\n', 'no', '2026-03-01', '\ufeffx');
+    await fc.assert(
+      fc.asyncProperty(fc.array(fc.oneof(awkward, fc.string({ unit: 'binary' }))), async (values) => {
+        const document = await formatAnswer({ data: { values }, render: () => [], wrong: false }, { output });
+        expect(document.replaceAll('\n', '')).not.toMatch(ACTIVE);
+        expect(read(document)).toEqual({ values });
+      }),
+    );
+  });
+});
