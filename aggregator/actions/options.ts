@@ -19,3 +19,19 @@ export interface ActionOptions {
   /** Whether the picture of the cluster is current. */
   watch: Pick<ClusterWatch, 'health'>;
 }
+
+/** Throws, with one clear line, for a combination that must not run. */
+export function checkActionOptions(options: Omit<ActionOptions, 'watch'>): void {
+  if (options.repair === 'off') return;
+  // To the API server an empty selector means every pod.
+  if (!options.repairSelector?.trim()) {
+    throw new Error(
+      '--repair needs --repair-selector, such as restart-on-reboot=true, to say which pods it may delete',
+    );
+  }
+  if (options.repair === 'on' && !options.lastingStorage) {
+    throw new Error(
+      '--repair on must remember its attempts: keep --data-dir on a volume and pass --lasting-storage, or use --database-url',
+    );
+  }
+}

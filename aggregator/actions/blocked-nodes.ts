@@ -1,0 +1,47 @@
+import { nodeDetail, type State, stuckPods } from '../../core/correlate/index.ts';
+import type { Incident } from '../../core/model/incident.ts';
+
+/** These stop only pods that ask for a device. */
+const DEVICE_CAUSES = new Set(['device-pool-unavailable', 'sriov-device-unassigned', 'sriov-vf-unavailable']);
+/** With no cause to go by, fewer pods than this may each have a fault of their own. */
+const PODS_FOR_UNKNOWN = 3;
+
+export interface Block {
+  incident: Incident;
+  since: number;
+}
+
+function stopsOrdinaryPods({ severity, scope, cause, operations }: Incident): boolean {
+  if (severity !== 'critical' || (scope !== 'node' && scope !== 'cluster') || DEVICE_CAUSES.has(cause)) return false;
+  return operations.length === 0 || operations.includes('setup') || operations.includes('not-ready');
+}
+
+/** An incident keeps naming the nodes that have recovered; these are the others, and since when. */
+function nodesStillFailing(state: State, incident: Incident): Map<string, number> {
+  const waiting = new Map<string, { pods: number; since: number }>();
+  for (const { pod, since } of stuckPods(state, incident.id)) {
+    if (pod.node === null || pod.terminating) continue;
+    const earlier = waiting.get(pod.node) ?? { pods: 0, since };
+    waiting.set(pod.node, { pods: earlier.pods + 1, since: Math.min(earlier.since, since) });
+  }
+  const needed = incident.cause === 'unknown' ? PODS_FOR_UNKNOWN : 1;
+  const failing = new Map<string, number>();
+  for (const [node, { pods, since }] of waiting) if (pods >= needed) failing.set(node, since);
+  for (const node of incident.nodes.filter((name) => !failing.has(name))) {
+    const findings = nodeDetail(state, node)?.findings ?? [];
+    const finding = findings.find(({ cause, severity }) => cause === incident.cause && severity === 'critical');
+    if (finding) failing.set(node, Date.parse(finding.since));
+  }
+  return failing;
+}
+
+/** The nodes that cannot start an ordinary pod, each with its incidents, the most important first. */
+export function blockedNodes(state: State, open: Incident[]): Map<string, Block[]> {
+  const blocked = new Map<string, Block[]>();
+  for (const incident of open.filter(stopsOrdinaryPods)) {
+    for (const [node, since] of nodesStillFailing(state, incident)) {
+      blocked.set(node, [...(blocked.get(node) ?? []), { incident, since }]);
+    }
+  }
+  return blocked;
+}

@@ -1,0 +1,30 @@
+import type { Incident } from '../../core/model/incident.ts';
+import type { Hub, Shelf } from '../hub.ts';
+
+/** Puts what the actions do, and decline to do, on incidents' timelines and in the log. */
+export class Decisions {
+  /** Each key's incident. */
+  private readonly said: Shelf<string>;
+
+  constructor(private readonly hub: Hub) {
+    this.said = hub.shelf('action-decisions');
+  }
+
+  record(incident: string | null, node: string | null, text: string): void {
+    this.hub.log.info({ incident, node }, text);
+    if (incident !== null) this.hub.apply({ kind: 'decision', incident, about: 'action', node, text });
+  }
+
+  /** For a decision that is made again at every round. `topic` stands in for a text that varies. */
+  once(incident: string, node: string | null, text: string, topic = text): void {
+    const key = `${incident} ${node} ${topic}`;
+    if (this.said.get(key) !== undefined) return;
+    this.said.set(key, incident);
+    this.record(incident, node, text);
+  }
+
+  keepOnly(open: Incident[]): void {
+    const ids = new Set(open.map(({ id }) => id));
+    for (const [key, incident] of [...this.said.entries()]) if (!ids.has(incident)) this.said.delete(key);
+  }
+}

@@ -1,0 +1,115 @@
+import { createHash } from 'node:crypto';
+import { stuckPods } from '../../core/correlate/index.ts';
+import type { PodState } from '../../core/model/cluster.ts';
+import type { Incident } from '../../core/model/incident.ts';
+import { OWN_COMPONENT, OWN_EVENT_REASON } from '../../core/objects/own.ts';
+import { plural, shorten } from '../../core/text.ts';
+import { type ActionContext, namespacePath, podName, type Round, send } from './context.ts';
+
+/** Long enough for node facts to refine a cause that was named from text alone. */
+const SETTLE_MS = 10_000;
+const EVENTS_PER_ROUND = 10;
+const RETRY_MS = 60_000;
+const REPORT_EVERY_MS = 60_000;
+/** By then a pod that is no longer stuck can be forgotten. */
+const REMEMBER_MS = 600_000;
+
+interface Due {
+  key: string;
+  incident: Incident;
+  pod: PodState;
+}
+
+/** The name follows from the pod and the cause, so the API server refuses a second one whatever the store has lost. */
+function eventFor({ key, incident, pod }: Due, now: number): object {
+  const time = new Date(now).toISOString().replace(/\.\d+Z$/, 'Z');
+  const digest = createHash('sha256').update(key).digest('hex').slice(0, 16);
+  return {
+    apiVersion: 'v1',
+    kind: 'Event',
+    metadata: { namespace: pod.namespace, name: `${OWN_COMPONENT}.${digest}` },
+    involvedObject: { apiVersion: 'v1', kind: 'Pod', namespace: pod.namespace, name: pod.name, uid: pod.uid },
+    type: 'Warning',
+    reason: OWN_EVENT_REASON,
+    message: `${incident.cause}: ${shorten(incident.summary, 700)} For the fix: cniwatch incidents ${incident.id}`,
+    source: { component: OWN_COMPONENT },
+    firstTimestamp: time,
+    lastTimestamp: time,
+    count: 1,
+  };
+}
+
+/** Gives each stuck pod one Event for each cause, so that `kubectl describe` shows it. */
+export function createPodEvents(context: ActionContext): Round {
+  const { hub, options, decisions } = context;
+  const dryRun = options.podEvents === 'dry-run';
+  /** When each pod and cause was told. */
+  const told = hub.shelf<number>(dryRun ? 'pod-events-dry-run' : 'pod-events');
+  const retryAt = new Map<string, number>();
+  /** One timeline line a minute for each incident, or a thousand pods would push all else off it. */
+  const reports = new Map<string, { at: number; pods: string[] }>();
+  let lastTidy = hub.now();
+
+  function* stuck(open: Incident[]): Generator<Due & { since: number }> {
+    for (const incident of open.filter(({ severity }) => severity !== 'info')) {
+      const openedAt = Date.parse(incident.openedAt);
+      for (const { pod, since } of stuckPods(hub.state, incident.id)) {
+        yield { key: `${pod.uid} ${incident.cause}`, incident, pod, since: Math.max(since, openedAt) };
+      }
+    }
+  }
+
+  function findDue(open: Incident[]): Due[] {
+    const now = hub.now();
+    const due: Due[] = [];
+    for (const each of stuck(open)) {
+      const settled = now - each.since >= Math.min(options.hold, SETTLE_MS);
+      if (!settled || told.get(each.key) !== undefined || now < (retryAt.get(each.key) ?? 0)) continue;
+      if (due.push(each) === EVENTS_PER_ROUND) break;
+    }
+    return due;
+  }
+
+  async function tell(due: Due): Promise<void> {
+    const { key, incident, pod } = due;
+    const path = `${namespacePath(pod.namespace)}/events`;
+    const outcome = dryRun ? null : await send(context, { method: 'POST', path, body: eventFor(due, hub.now()) });
+    if (outcome?.problem && outcome.status !== 409) {
+      retryAt.set(key, hub.now() + RETRY_MS);
+      const text = `Could not write an Event on ${podName(pod)}: ${outcome.problem}`;
+      return decisions.once(incident.id, null, text, `event ${outcome.status}`);
+    }
+    told.set(key, hub.now());
+    if (outcome?.status === 409) return;
+    const report = reports.get(incident.id) ?? { at: -Infinity, pods: [] };
+    reports.set(incident.id, report);
+    report.pods.push(podName(pod));
+  }
+
+  function report(): void {
+    for (const [incident, { at, pods }] of reports) {
+      if (hub.now() - at < REPORT_EVERY_MS) continue;
+      reports.delete(incident);
+      if (pods.length === 0) continue;
+      reports.set(incident, { at: hub.now(), pods: [] });
+      const more = pods.length > 3 ? ` and ${plural(pods.length - 3, 'more pod')}` : '';
+      const verb = dryRun ? 'Dry run: would write' : 'Wrote';
+      decisions.record(incident, null, `${verb} an Event with the cause on ${pods.slice(0, 3).join(', ')}${more}.`);
+    }
+  }
+
+  function tidy(open: Incident[]): void {
+    if (hub.now() - lastTidy < REMEMBER_MS) return;
+    lastTidy = hub.now();
+    retryAt.clear();
+    const live = new Set(Array.from(stuck(open), ({ key }) => key));
+    for (const [key, at] of [...told.entries()]) if (!live.has(key) && lastTidy - at >= REMEMBER_MS) told.delete(key);
+  }
+
+  return async (open) => {
+    if (context.obstacle() !== null) return;
+    tidy(open);
+    await Promise.all(findDue(open).map(tell));
+    report();
+  };
+}

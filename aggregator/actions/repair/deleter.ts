@@ -1,0 +1,75 @@
+import { type ActionContext, namespacePath, podName, send } from '../context.ts';
+import { nodeObstacle, widespreadFailure } from './guards.ts';
+import { Ledger } from './ledger.ts';
+import type { FreshPod } from './pods.ts';
+
+const DEFAULT_RATE = 5;
+
+export interface Deletion {
+  incident: string;
+  node: string;
+  pod: FreshPod;
+  /** What the attempt counts against, how that is called, and how many a day it may have. */
+  account: { key: string; title: string; limit: number };
+  /** Ends the sentence "Deleted the pod, …". */
+  purpose: string;
+  /** Asked again after the wait for the store. */
+  stillWanted(): boolean;
+}
+
+/** The one place where pods are deleted, with the guards that hold for every deletion. */
+export class Deleter {
+  readonly ledger: Ledger;
+  private readonly dryRun: boolean;
+
+  constructor(private readonly context: ActionContext) {
+    this.dryRun = context.options.repair === 'dry-run';
+    this.ledger = new Ledger(context.hub, this.dryRun ? 'repairs-dry-run' : 'repairs');
+  }
+
+  /** Why no pod at all may be deleted just now, or null. */
+  obstacle(): string | null {
+    return this.context.obstacle() ?? widespreadFailure(this.context.hub.state);
+  }
+
+  rateObstacle(): string | null {
+    const rate = this.context.options.repairRate ?? DEFAULT_RATE;
+    return this.ledger.inLastMinute() >= rate ? `the limit of ${rate} a minute is reached` : null;
+  }
+
+  async delete(deletion: Deletion): Promise<void> {
+    const { decisions, hub } = this.context;
+    const { incident, node, pod, account } = deletion;
+    const attempts = this.ledger.attempts(account.key);
+    if (attempts.some(({ uid }) => uid === pod.uid)) {
+      if (!this.dryRun) decisions.once(incident, node, `Repair has tried ${podName(pod)} once, and will not again.`);
+      return;
+    }
+    if (attempts.length >= account.limit) {
+      return decisions.once(incident, node, `Repair gives up on ${account.title}: ${account.limit} attempts in a day.`);
+    }
+    await this.ledger.charge(account.key, pod.uid);
+    // The store may have kept us waiting for a long time.
+    if ((this.obstacle() ?? nodeObstacle(hub.state, node)) !== null || !deletion.stillWanted()) {
+      return this.ledger.refund(account.key, pod.uid);
+    }
+    const what = `${podName(pod)}, ${deletion.purpose} (attempt ${attempts.length + 1} of ${account.limit} for ${account.title}).`;
+    if (this.dryRun) decisions.record(incident, node, `Dry run: would delete ${what}`);
+    else if (await this.send(deletion)) decisions.record(incident, node, `Deleted ${what}`);
+  }
+
+  private async send({ incident, node, pod, account }: Deletion): Promise<boolean> {
+    const { status, problem } = await send(this.context, {
+      method: 'DELETE',
+      path: `${namespacePath(pod.namespace)}/pods/${encodeURIComponent(pod.name)}`,
+      // The very pod that was checked, and unchanged since: its labels and its state still hold.
+      body: { preconditions: { uid: pod.uid, resourceVersion: pod.resourceVersion } },
+    });
+    if (problem === null) return true;
+    // After no answer or a server error the pod may be gone all the same, so the attempt stands.
+    if (status >= 400 && status < 500) this.ledger.refund(account.key, pod.uid);
+    const text = `Could not delete ${podName(pod)}: ${problem}`;
+    this.context.decisions.once(incident, node, text, `delete ${pod.uid} ${status}`);
+    return false;
+  }
+}

@@ -1,0 +1,37 @@
+import { type ActionContext, podName } from '../context.ts';
+import type { Deleter } from './deleter.ts';
+import { isAdvertised, willBeRecreated } from './guards.ts';
+import { findPods } from './pods.ts';
+import type { Patient } from './recreate.ts';
+
+const MOST_RESTARTS = 2;
+/** Time for a restarted plugin to come up and register. */
+const BETWEEN_RESTARTS_MS = 60_000;
+
+/** Restarts the node's device plugin pod if it has failed, and else says what repair is waiting for. */
+export async function reviveDevicePlugin(context: ActionContext, deleter: Deleter, patient: Patient): Promise<void> {
+  const { hub, options, decisions } = context;
+  const { incident, node, resource } = patient;
+  const wait = (remark = ''): void =>
+    decisions.once(incident, node, `Repair waits until ${node} advertises ${resource}${remark}.`);
+  const labelSelector = options.devicePluginSelector?.trim();
+  if (!labelSelector) return wait();
+
+  const account = { key: `device plugin ${node}`, title: `the device plugin on ${node}`, limit: MOST_RESTARTS };
+  if (deleter.ledger.attempts(account.key).some(({ time }) => hub.now() - time < BETWEEN_RESTARTS_MS)) return;
+  const found = await findPods(context, null, { labelSelector, fieldSelector: `spec.nodeName=${node}` });
+  if (typeof found === 'string') return wait(`; its device plugin pod could not be read: ${found}`);
+  if (found.length === 0) return wait(`; no pod there matches ${labelSelector}`);
+  const pod = found.find(({ failed, terminating }) => failed && !terminating);
+  if (!pod) return wait('; its device plugin pod has not failed, and is left alone');
+  if (!willBeRecreated(pod)) return wait(`; ${podName(pod)} has failed, but no controller would recreate it`);
+
+  await deleter.delete({
+    incident,
+    node,
+    pod,
+    account,
+    purpose: `to restart the failed device plugin, as ${node} does not advertise ${resource}`,
+    stillWanted: () => !isAdvertised(hub.state, node, resource),
+  });
+}

@@ -1,0 +1,42 @@
+import {
+  kubernetesNode,
+  listIncidents,
+  listNodes,
+  nodeFacts,
+  type State,
+  stuckPods,
+} from '../../../core/correlate/index.ts';
+import type { PodState } from '../../../core/model/cluster.ts';
+
+const MOST_FAILING_SHARE = 0.25;
+
+/** One failing node is never too many, or a small cluster could not be repaired at all. */
+export function widespreadFailure(state: State): string | null {
+  const nodes = listNodes(state).filter(({ kubernetes }) => kubernetes !== null);
+  const failing = new Set<string | null>(
+    nodes.filter((node) => node.kubernetes !== 'Ready' || node.readiness === 'broken').map(({ name }) => name),
+  );
+  for (const { id, severity } of listIncidents(state).filter((incident) => incident.state === 'open')) {
+    for (const { pod, recreate } of stuckPods(state, id))
+      if (severity === 'critical' || recreate) failing.add(pod.node);
+  }
+  failing.delete(null);
+  const tooMany = failing.size > Math.max(1, nodes.length * MOST_FAILING_SHARE);
+  return tooMany ? `much of the cluster is failing (${failing.size} of ${nodes.length} nodes)` : null;
+}
+
+export function nodeObstacle(state: State, name: string): string | null {
+  const node = kubernetesNode(state, name);
+  if (node?.ready !== true) return `${name} is not Ready`;
+  return node.sriovReconfiguring ? `the SR-IOV operator is reconfiguring ${name}` : null;
+}
+
+/** After a reboot the Node can show its old figure for a while, so the agent's word that there are none also counts. */
+export function isAdvertised(state: State, node: string, resource: string): boolean {
+  const devices = nodeFacts(state, node)?.devices;
+  const seen = devices?.status === 'ok' ? devices.data.resources.find(({ name }) => name === resource) : undefined;
+  return (kubernetesNode(state, node)?.resources[resource] ?? 0) > 0 && seen?.advertised !== 0;
+}
+
+/** A static pod's mirror is owned by its Node, and deleting it restarts nothing. */
+export const willBeRecreated = (pod: PodState): boolean => pod.owner !== undefined && pod.owner.kind !== 'Node';
