@@ -195,7 +195,8 @@ export class LiveHub implements Hub {
     for (const listener of this.loadListeners.splice(0)) this.guard('load listener', listener);
   }
 
-  private guard(during: string, work: () => void): void {
+  /** One bad input must not end the diagnosis of all the others. */
+  guard(during: string, work: () => void): void {
     try {
       work();
     } catch (error) {

@@ -1,0 +1,68 @@
+import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { createSqlStore } from '../../../aggregator/store/sql-store.ts';
+import { sqliteDriver } from '../../../aggregator/store/sqlite.ts';
+import { UnusableStore } from '../../../aggregator/store/store.ts';
+import { CNIWATCH } from '../../support/cli.ts';
+import { changes, incidentRecord, memberRecord } from '../../support/records.ts';
+import { testSqliteDriver } from '../../support/sqlite.ts';
+import { tempDir } from '../../support/temp.ts';
+import { describeStore } from './suite.ts';
+
+describeStore('SQLite', async () => {
+  const directory = tempDir();
+  return {
+    driver: () => testSqliteDriver(join(directory, 'test.db')),
+    bytesOnDisk: async () =>
+      readdirSync(directory).reduce((sum, name) => sum + statSync(join(directory, name)).size, 0),
+  };
+});
+
+function open(file: string, driver = testSqliteDriver(file)) {
+  const store = createSqlStore(driver);
+  onTestFinished(() => store.close());
+  return store;
+}
+
+async function healthyFile() {
+  const file = join(tempDir(), 'test.db');
+  const store = open(file);
+  await store.takeOver();
+  const members = Array.from({ length: 500 }, (_, index) => memberRecord('a', `pod-${index}`));
+  await store.commit(changes([incidentRecord('a')], members), []);
+  await store.close();
+  return file;
+}
+
+test.each([
+  ['other bytes', () => Buffer.from('these are notes, not a database\n'.repeat(100))],
+  ['a truncated file', (bytes: Buffer) => bytes.subarray(0, bytes.length / 2)],
+  ['a damaged page', (bytes: Buffer) => bytes.fill(0xa5, bytes.length - 8192, bytes.length - 4096)],
+])('refuses %s and leaves the file as it is', async (_, damage) => {
+  const file = await healthyFile();
+  const damaged = damage(readFileSync(file));
+  writeFileSync(file, damaged);
+  const store = open(file);
+  const refusal = store.takeOver();
+  await expect(refusal).rejects.toThrow(UnusableStore);
+  await expect(refusal).rejects.toThrow(`cannot use the store ${file}, and left it as it is`);
+  await store.close();
+  expect(readFileSync(file).equals(damaged)).toBe(true);
+});
+
+test('a data directory that cannot be made is refused, not retried', async () => {
+  const blocker = join(tempDir(), 'file');
+  writeFileSync(blocker, '');
+  await expect(open(join(blocker, 'data/test.db')).takeOver()).rejects.toThrow(UnusableStore);
+});
+
+test('uses the built-in SQLite where there is one, and otherwise says what to install', async () => {
+  const directory = tempDir();
+  const threadScript = join(directory, 'sqlite.cjs');
+  copyFileSync(join(dirname(CNIWATCH), 'sqlite.cjs'), threadScript);
+  const file = join(directory, 'test.db');
+  const opening = open(file, sqliteDriver({ file, threadScript })).takeOver();
+  if (process.getBuiltinModule('node:sqlite')) await expect(opening).resolves.toBeUndefined();
+  else await expect(opening).rejects.toThrow(/better-sqlite3 cannot be loaded .*install it, use Node.js 22.13/);
+});
