@@ -57,6 +57,8 @@ export interface StepTemplate {
   command?: string | string[];
   /** The step is only for these plugins. */
   plugins?: string[];
+  /** The step is only for this IPAM plugin. */
+  ipam?: string;
   /** The step is only for these variants; `''` stands for no variant. */
   variants?: string[];
   /** The step is only for incidents that have this value. */

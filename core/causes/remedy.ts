@@ -2,7 +2,7 @@ import type { RemedyStep } from '../model/cause.ts';
 import type { RemedyContext } from '../model/diagnosis.ts';
 import { shellQuote } from '../shell.ts';
 import type { StepTemplate } from './definition.ts';
-import { pluginValues } from './remedies/plugins.ts';
+import { pluginValues, runtimeUnit } from './remedies/plugins.ts';
 
 export const PLACEHOLDER = /\{\{(\w{1,40})(?:\|([^{}]{0,200}))?\}\}/g;
 
@@ -13,7 +13,15 @@ const UNUSABLE = /^-|[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/u;
 function valuesOf({ details, plugin, network, node, pod }: RemedyContext): Map<string, string[]> {
   const [attachmentNamespace, attachmentName] = details.attachment?.split('/') ?? [];
   const known = { ...pluginValues(plugin), attachmentNamespace, attachmentName, ...details };
-  const all = { ...known, plugin, network, node, pod: pod?.name, namespace: pod?.namespace };
+  const all = {
+    ...known,
+    runtimeUnit: runtimeUnit(details.runtime),
+    plugin,
+    network,
+    node,
+    pod: pod?.name,
+    namespace: pod?.namespace,
+  };
   const values = new Map<string, string[]>();
   for (const [key, value] of Object.entries(all)) {
     const words = (key === 'files' ? (value ?? '').split('\n') : [value ?? '']).filter(
@@ -40,6 +48,7 @@ export function fillRemedy(templates: StepTemplate[], context: RemedyContext): R
   const variant = context.details.variant ?? '';
   return templates
     .filter(({ plugins }) => plugins?.includes(context.plugin ?? '') ?? true)
+    .filter(({ ipam }) => ipam === undefined || ipam === context.details.ipam)
     .filter(
       ({ variants, needs }) => (variants?.includes(variant) ?? true) && (needs === undefined || values.has(needs)),
     )

@@ -37,7 +37,8 @@ const filler = (pattern: RegExp, ...captures: Capture[]): Layer => ({ pattern, c
 
 const LOGS: Layer[] = [
   { pattern: /\.go:\d{1,5}\]/, only: 'header' },
-  { pattern: /\b(?:msg|err|error)="|"(?:msg|err|error|message)": ?"/, only: 'header' },
+  { pattern: /\bmsg="|"(?:msg|message)": ?"/, only: 'header' },
+  filler(/\berr(?:or)?=|\berr(?:or)?": ?"/),
   filler(/\(combined from similar events\)/),
   filler(/Error syncing pod(?: [\w-]{1,40})?(?: \("([^" ]{1,400})"\))?, skipping/, 'pod'),
   filler(/rpc error:? code = \w{1,20} desc =/),
@@ -45,7 +46,8 @@ const LOGS: Layer[] = [
 
 const KUBELET: Layer[] = [
   setup('runtime', /[Ff]ailed (?:to )?create pod sand ?box/),
-  setup('runtime', /Failed(?:CreatePodSand[Bb]ox|CreatePodContainer)\b/),
+  // An event's reason alone is not a failure: people write it in prose.
+  { ...setup('runtime', /Failed(?:CreatePodSand[Bb]ox|CreatePodContainer)\b/), only: 'header' },
   setup('runtime', /[Ff]ailed to "?(?:CreatePodSandbox|SetupNetwork)"? for "?([^" ]{1,400})"? with \w{1,30}/, 'pod'),
   setup('runtime', /[Cc]reatePodSandbox for pod (?:"?([^" ]{1,400})"? )?failed/, 'pod'),
   setup(
@@ -57,13 +59,13 @@ const KUBELET: Layer[] = [
   setup('runtime', /RunPodSandbox from runtime service failed|run pod sandbox(?: failed|:)/),
   teardown(
     'runtime',
-    /FailedKillPod\b|error killing pod:|Failed to (?:stop|remove) sandbox\b(?! container)(?: \{"\w{1,12}" "(\w{1,64})"\})?/,
+    /error killing pod:|Failed to (?:stop|remove) sandbox\b(?! container)(?: \{"\w{1,12}" "(\w{1,64})"\})?/,
     'sandbox',
   ),
   teardown('runtime', /failed to "?(?:KillPodSandbox|TeardownNetwork)"? for "?([^" ]{1,400})"? with \w{1,30}/, 'pod'),
   teardown('runtime', /(?:Stop|Remove)PodSandbox (?:"?(\w{1,64})"? )?from runtime service failed/, 'sandbox'),
   teardown('runtime', /(?:stopping|removing) the pod sandbox "(\w{1,64})"(?: failed|:)/, 'sandbox'),
-  either('runtime', /FailedPodSandBoxStatus\b|Unable to get pod sandbox status/),
+  either('runtime', /Unable to get pod sandbox status/),
   {
     pattern: /failed to "StartContainer" for "[^" ]{1,300}" with/,
     stage: 'container',
@@ -187,6 +189,7 @@ const DOCKERSHIM: Layer[] = [
   ),
   setup('cni', /Error adding (?:pod|container) to network(?=[:"])/),
   teardown('cni', /Error (?:deleting pod|removing container) from network(?=[:"])/),
+  either('cni', /[Nn]etworkPlugin \w{1,12} failed on the status hook for pod "([^" ]{1,400})"/, 'pod'),
   filler(/Error response from daemon:|docker:/),
 ];
 

@@ -32,6 +32,7 @@ for (const layer of LAYERS) {
 }
 
 const PUNCTUATION = /^[ :;,"'[]{0,12}$/;
+const RUNTIME_DOWN = /container runtime is down|pleg was last seen/;
 const SANDBOX_ID = /^[0-9a-f]{12,64}$/;
 const NAMESPACE_FIRST = /^(?:error \w{1,8} pod|Error (?:adding|deleting)) /;
 const POD_KEY = /\bpod="([^" ]{1,400})"/;
@@ -74,8 +75,10 @@ function enter(parsed: ParsedMessage, layer: Layer, match: RegExpExecArray, grou
 }
 
 /** Whether a layer that follows other text starts something new: the clean-up after a failed setup, or another message. */
-function startsAnother(parsed: ParsedMessage, layer: Layer): boolean {
+function startsAnother(parsed: ParsedMessage, layer: Layer, before: string): boolean {
   if (layer.only !== undefined) return false;
+  // Kubelet lists all its reasons for not being ready, and with the runtime down the network's state is stale.
+  if (layer.stage === 'status') return RUNTIME_DOWN.test(before);
   if (parsed.operation === 'setup' && layer.operation === 'teardown') return parsed.stage === 'cni';
   return parsed.stage === 'cni' && layer.stage === 'runtime';
 }
@@ -90,8 +93,9 @@ function unwrap(parsed: ParsedMessage): string {
     const found = GROUPS.find(({ group }) => groups[group] !== undefined);
     if (found === undefined) break;
     const { layer, group } = found;
-    const adjacent = PUNCTUATION.test(text.slice(start, match.index));
-    if (!adjacent && startsAnother(parsed, layer)) return text.slice(start, match.index);
+    const before = text.slice(start, match.index);
+    const adjacent = PUNCTUATION.test(before);
+    if (!adjacent && startsAnother(parsed, layer, before)) return before;
     if (adjacent || layer.only === undefined || (layer.only === 'header' && parsed.stage === null)) {
       enter(parsed, layer, match, group);
       start = ANY_LAYER.lastIndex;

@@ -7,7 +7,7 @@ const LEADING = /^[ :;,.)"']{1,12}/;
 
 // Log keys after the error's closing quote, and the plugin's own input, which Multus echoes and which may hold secrets.
 const TRAILER =
-  /" (?:pod[A-Za-z]{0,12}|file|id|name|node|containerID|sandboxID|networkType|component|logger|stream|interval)=|",\s?"\w{1,30}":|'?:? StdinData: |; Skipping pod|, failed to clean/;
+  /" (?:pod[A-Za-z]{0,12}|file|id|name|node|containerID|sandboxID|networkType|component|logger|stream|interval)=|",\s?"(?!err)\w{1,30}":|'?:? StdinData: |; Skipping pod|, failed to clean/;
 
 const OPENERS: Record<string, string> = { ']': '[', '}': '{', ')': '(' };
 

@@ -18,7 +18,7 @@ export const ADDRESSES: Area = {
           /not enough ips available|no available address(?:es| pools)|no ips available|subnet ?is ?full|waiting on azure cns to allocate more/,
           /range is full|no more ips available|all (?:pod )?cidr ranges are exhausted|no ips currently available/,
           /could not allocate ip in range/,
-          /failed to request \d{1,3} ipv[46] addresses|assigned 0 out of \d{1,3} requested|no (?:more )?free (?:affine )?blocks|ipam allocated only 0|reached per-node ip block limit/,
+          /failed to request \d{1,3} ipv[46] addresses|assigned 0 out of \d{1,3} requested|no (?:more )?free (?:affine )?blocks|due to per host block limit|ipam allocated only 0|reached per-node ip block limit/,
           /noavailableaddress|ip (?:addresses )?used out|ipnotenough|ip_space_exhausted/,
         ],
         generic: [
@@ -48,7 +48,7 @@ export const ADDRESSES: Area = {
         text: [
           /already has an ip address different from/,
           /has already been used by host|duplicate allocation is not allowed|requested ip address \S{1,50} is not available/,
-          /requested ip(?: address)?[: ]\S{1,50} is already in use|address already assigned in block|provided ip is already allocated|addressconflict/,
+          /requested ip(?: address)?[: ]\S{1,50} is already in use|address already assigned in block|provided ip is already allocated|ip is already assigned|addressconflict/,
         ],
         generic: [
           inPlugin(
@@ -73,6 +73,8 @@ export const ADDRESSES: Area = {
           /cannot find a qualified ippool|no configured calico pools|no (?:ipv[46] )?pools (?:match|available|configured)|error parsing pool|the given pool \S{1,60} does not exist/,
           /range set \d{1,3} overlaps with|subnets \S{1,100} and \S{1,100} overlap|no ip ranges specified|too small to allocate from|network has host bits set|mixed address families/,
           /range(?:start|end) \S{1,50} not in network|is not in (?:a |any )?configured pool|addressoutofrange|invalid range (?:start|end)/,
+          /usepodcidr(?:ipv6)? found but there is no|which is not allowed for use|is not bound to any subnet|no allocated node slice|allocate pool: invalid address space/,
+          /requested ip \S{1,50} is subnet.s gateway|invalid range set \d|empty range set|\d not in range set|(?:is not|expected to be) in cidr notation/,
         ],
         generic: [
           inPlugin(
@@ -80,6 +82,9 @@ export const ADDRESSES: Area = {
           ),
           inPlugin(
             /overlaps with (?:existing|host)|not (?:with)?in (?:the )?(?:subnet|range|cidr)|failed to find pool|ippool.{0,60}(?:unmatched|mismatch)/,
+          ),
+          inPlugin(
+            /failed to add route.{0,200}(?:network is unreachable|invalid gateway)|invalid gateway (?:address|ip)/,
           ),
         ],
       },

@@ -13,13 +13,17 @@ export const CNI_CONFIG: Area = {
       details: ['directory'],
       rules: {
         text: [
-          /cni plugin not initiali[sz]ed|cni config uninitiali[sz]ed|missing cni default network/,
+          /cni (?:plugin|config) not initiali[sz]ed|cni config uninitiali[sz]ed|missing cni default network/,
           /no cni configuration file in|has your network provider started/,
           /no (?:valid )?networks? (?:config )?found in|no net configurations? (?:found|with name)/,
           /failed to find (?:the )?(?:primary|master) cni (?:plugin )?config|cannot find valid master cni config/,
         ],
         generic: [inPlugin(/\/net\.d\/[^ ]{0,80}\.conf(?:list)?: no such file|no cni network (?:config|available)/)],
-        step: [/cni config load failed|networkpluginnotready/],
+        step: [
+          /cni config load failed|networkpluginnotready|failed to find requested network name/,
+          // A readiness report that was cut short; both runtimes have only this reason for one.
+          { pattern: /^(?:$|cni |no cni|network plugin)/, stages: ['status'], inSandbox: true },
+        ],
       },
     },
     {
@@ -42,6 +46,9 @@ export const CNI_CONFIG: Area = {
           /(?:missing|required|requires|need) prevresult|could not parse prevresult|got no container ips/,
           /"_" field is required|unknown (?:macvlan|ipvlan) mode|invalid (?:vlan id|mtu) -?\d|cannot set hairpin mode and promiscuous/,
           /at least one delegate|must specify at least one (?:delegate|cluster)|"_" dictionary must not have|args: unknown args/,
+          /invalid characters detected in the given network name|no etcd endpoints specified|invalid cni configuration passed|no plugin configs found/,
+          /loadconf\(\): (?:non-zero )?(?:vlan|invalid link_state)|loadipamconfig.{0,200}json parsing error|must have either kubernetes config or delegates/,
+          /requested feature is not (?:enabled|supported for this runtime)|is not compatible with configured ipam|conf\.vethprefix can be at most/,
         ],
         generic: [
           inPlugin(

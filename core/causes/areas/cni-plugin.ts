@@ -26,7 +26,7 @@ export const CNI_PLUGIN: Area = {
       details: ['binary', 'path'],
       rules: {
         text: [
-          /netplugin failed with no error message|error parsing its diagnostic message/,
+          /netplugin failed with no error message|error parsing its diagnostic message ""/,
           { pattern: /\/cni\/[^ ]{1,100}: exec format error/, variant: 'wrong-architecture' },
         ],
         generic: [
@@ -58,18 +58,22 @@ export const CNI_PLUGIN: Area = {
           /container is running and has mounted|\/var\/lib\/calico\/(?:nodename|mtu): no such|calico is (?:currently )?not ready to process/,
           /unable to connect to cilium (?:agent|daemon)|failed to create cilium agent client|cilium api client timeout|is the agent running/,
           /loadflannelsubnetenv failed|failed to load flannel|subnet\.env: no such file|subnet\.env is missing/,
-          /readinessindicatorfile|have you checked that your default network is ready/,
-          /(?:127\.0\.0\.1|localhost):(?:50051|6784|10090)\b/,
+          /waiting for readinessindicatorfile|have you checked that your default network is ready/,
+          /(?:127\.0\.0\.1|localhost):(?:50051|50052|6784|10090)(?:: |\/)/,
           /failed to send cni request|"?http:\/\/dummy\/[^ ]{0,40}: /,
           /error dialing dhcp daemon|bridge "_" has no ip addresses|did you forget to run "?'?weave/,
           /\/(?:cilium|cni|ipamd|multus|dhcp|pluginevent|cni-server|[a-z-]{1,20}-(?:daemon|server)|db)\.sock(?:et)?: (?:connect|database)/,
+          /daemon not reachable over socketfile|network process is not \(yet\?\) available|failed to contact node istio cni agent: (?!unable to push)/,
+          /cmd: failed to (?:connect to (?:backend server|network policy agent)|setup network policy)/,
+          // calico-node creates this object when it first starts.
+          /resource does not exist: clusterinformation/,
         ],
         generic: [
           inPlugin(
             /dial unix|(?:read|write) unix |(?:dial|read) tcp (?:127\.0\.0\.1|\[::1\]|localhost)|database connection failed/,
           ),
           inPlugin(
-            /all subconns are in transientfailure|code = unavailable|transport is closing|the connection is unavailable/,
+            /all subconns are in transientfailure|code = unavailable|transport is closing|the connection is unavailable|connection error: |error reading from server/,
           ),
           inPlugin(
             /(?:agent|daemon|server|plugin) (?:is )?(?:not (?:yet )?(?:ready|running|available)|unavailable|shutting down)/,
@@ -80,6 +84,7 @@ export const CNI_PLUGIN: Area = {
           inPlugin(/deadline exceeded|timeout exceeded|\beof$|connection re(?:fused|set)/, {
             plugins: ['cilium', 'aws-cni', 'antrea', 'weave'],
           }),
+          inPlugin(/^timed out waiting for the condition/, { plugins: ['multus'] }),
         ],
       },
     },
@@ -121,7 +126,7 @@ export const CNI_PLUGIN: Area = {
             { variant: 'no-kubeconfig' },
           ),
           inPlugin(
-            /unable to (?:read|load) (?:client-cert|client-key|certificate-authority|root certificates)|failed to find any pem data|\.(?:pem|crt|key): no such file/,
+            /unable to (?:read|load) (?:client-cert|client-key|certificate-authority|root certificates)|failed to find any pem data|(?:\.pem|\.crt|\.key|etcd-(?:cert|key|ca)): no such file/,
             { variant: 'bad-certificate' },
           ),
         ],
@@ -137,8 +142,8 @@ export const CNI_PLUGIN: Area = {
       rules: {
         text: [
           /\]\[429\]|(?:put|delete|patch)endpoint\w{0,10}toomanyrequests/,
-          /timed out (?:on )?(?:locking|waiting for (?:the )?(?:store )?lock)|failed to (?:acquire|initialize) (?:store |ipam |the )?lock|store is (?:already )?locked/,
-          /time limit exceeded while waiting to become leader|error acquiring (?:the )?(?:file |ipam )?lock/,
+          /timed out (?:on )?(?:locking|waiting for (?:the )?(?:store )?lock)|failed to (?:acquire|initialize) (?:store |ipam |the )?lock|processlock acquire error|error obtaining lock for device|store is (?:already )?locked/,
+          /time limit exceeded while waiting to become leader|error acquiring (?:the )?(?:file |ipam |store )?lock/,
         ],
         root: [
           inPlugin(/client rate limiter wait returned|rate: wait\(n=\d{1,4}\) would exceed|rejected by rate limit/),
@@ -163,10 +168,14 @@ export const CNI_PLUGIN: Area = {
           /cached result: .{0,100}(?:unexpected end of json|invalid character|decoding version)(?: input)?/,
           /failed to unmarshal cached|error reading cached netconf|failed to (?:load|read) (?:the )?cache/,
           /failed to (?:restore|read) (?:network manager |ipam )?state|checkpoint is corrupted|failed to parse netconf: unexpected end of json/,
+          /failed to get the cached delegates file|getvalidattachmentfromcache: invalid json|read cached network \S{1,300} config has wrong kind/,
         ],
         generic: [
           inPlugin(
             /invalid character '(?:x00| )' looking for beginning|\/var\/lib\/cni\/(?:results|cache|flannel|multus)\/[^ ]{1,200}: (?:no such|structure needs|bad message)/,
+          ),
+          inPlugin(
+            /failed to initialize (?:network|ipam|address) (?:plugin|manager).{0,60}(?:invalid character|unexpected end of json)|read content is zero bytes/,
           ),
         ],
       },

@@ -13,7 +13,10 @@ export const CONTROL_PLANE: Area = {
       details: ['address'],
       rules: {
         text: [
-          /error getting clusterinformation|crd\.projectcalico\.org\/v1\//,
+          {
+            pattern: /error getting clusterinformation|\/apis\/crd\.projectcalico\.org\/v1\/[^ ]{1,200}: /,
+            unless: /could not find the requested resource|no matches for kind/,
+          },
           /etcd cluster is unavailable|etcdserver: (?:request timed out|no leader|leader changed)/,
         ],
         root: [
@@ -39,7 +42,9 @@ export const CONTROL_PLANE: Area = {
           inPlugin(
             /error (?:waiting for|getting) pod: .{0,60}(?:deadline exceeded|timed out)|error setting the networks status.{0,300}(?:deadline exceeded|timed out)/,
           ),
-          inPlugin(/deadline exceeded$/, { plugins: ['calico'] }),
+          inPlugin(
+            /(?:k8s (?:get|create|list) (?:\w{1,40} )?error|ipam connectivity error|failed to (?:query|update) the pod).{0,200}(?:deadline exceeded|timed out)/,
+          ),
         ],
       },
     },
@@ -52,7 +57,7 @@ export const CONTROL_PLANE: Area = {
       severity: 'critical',
       rules: {
         text: [
-          /timed out waiting for annotations|failed to get pod annotation: (?:timed out|context)|could not find ovn pod annotation/,
+          /timed out waiting for annotations|(?:cancell?ed|exceeded) (?:while )?waiting for annotations|failed to get pod annotation: (?:timed out|context)|could not find ovn pod annotation/,
           /waiting for ovs (?:port binding|flows)|timed out (?:waiting for|dumping) (?:pod |br-int )?flow|error while waiting on (?:flows|ovs)|waiting for ovn-installed/,
           /failed to find netid for namespace|netnamespaces\.network\.openshift\.io "_" not found|failed to (?:get|find) vnid/,
           /route is not ready for pod|no address allocated to pod|see kube-ovn-controller logs/,
@@ -64,7 +69,7 @@ export const CONTROL_PLANE: Area = {
             /timeout while waiting for initial endpoint generation|(?:resolv|allocat)\w{1,3} (?:security |local )?identity|endpoint regeneration.{0,60}deadline/,
           ),
           inPlugin(
-            /failed to retrieve (?:pod )?eni|failed to get branch eni|failed to (?:get|find) (?:pod )?(?:annotation|label) vpc|waiting for podeni|waiting for ip\w{0,8} allocat/,
+            /failed to retrieve (?:pod )?eni|failed to get branch eni|(?:annotation|label) (?:_\/_|vpc\.amazonaws).{0,40}not found|pod does not have label|waiting for podeni|waiting for ip\w{0,8} allocat/,
           ),
         ],
       },

@@ -31,7 +31,11 @@ export const DEVICES: Area = {
           /sri-?ov[ -]cni failed to configure vf|failed to (?:set|rename|lookup|find|get|move|release|setup) vf\b|vf \S{1,20} guid is not valid/,
           /no net directory under pci device|does not have a (?:interface name or a dpdk driver|netdevice)|failed to detect if vf|no virtual function (?:in|found)|no (?:free|available) vfs?\b/,
           { pattern: /\/sys\/bus\/pci\/devices\/[^ ]{1,100}: no such file/, variant: 'vanished' },
-          /failed to set up pod interface "_" from the device|failed to get vf information/,
+          {
+            pattern:
+              /failed to set up pod interface "_" from the device|failed to get vf information|error (?:obtaining vf id|reseting vf)|setupvf failed/,
+            unless: /file exists/,
+          },
         ],
         step: [
           inPlugin(/link not found|no such device|resource busy|not supported|invalid argument/, {

@@ -18,9 +18,10 @@ export const HOST_NETWORK: Area = {
           /(?:could not add ip address to|failed to (?:add|rename|move|create|make) (?:route|link|veth|qdisc|macvlan|ipvlan|vlan|ip addr)).{0,200}file exists/,
         ],
         generic: [
-          inPlugin(/file exists|(?:interface|link|route|device|veth|qdisc|endpoint|object)\b.{0,80}already exists?/, {
-            unless: /mkdir|symlink/,
-          }),
+          inPlugin(
+            /file exists|putendpointidexists|(?:interface|link|route|device|veth|qdisc|endpoint|object)\b.{0,80}already exists?/,
+            { unless: /mkdir|symlink/ },
+          ),
           inPlugin(/device or resource busy/, { unless: /netns|unlinkat|mount/ }),
           inPlugin(/(?:link|macvlan|hardware|mac|interface|set)\b.{0,100}address already in use/, { unless: /bind: / }),
         ],
@@ -35,11 +36,13 @@ export const HOST_NETWORK: Area = {
       severity: 'critical',
       details: ['interface'],
       rules: {
-        text: [/failed to lookup master|no default route interface found|failed to find host device/],
+        text: [
+          /failed to lookup master|no default route interface found|failed to find default route interface|failed to find ovn bridge-mapping|failed to find host device/,
+        ],
         generic: [
           inPlugin(
             /link not found|no such network interface|no such device\b(?! or)|cannot find device|no bridge named|failed to find (?:the )?(?:master interface|bridge|physical interface)|no link (?:found )?with (?:mac|hardware)|no interface found which uses mac|network (?:\S{1,60} )?(?:was )?not found/,
-            { unless: /\bvf\b/ },
+            { unless: /\bvf\b|cni cache/ },
           ),
         ],
       },
@@ -52,9 +55,7 @@ export const HOST_NETWORK: Area = {
       severity: 'warning',
       details: ['port'],
       rules: {
-        text: [
-          /cannot open hostport|port is already allocated|didn't have free ports|predicate (?:podfitshostports|nodeports) failed/,
-        ],
+        text: [/cannot open hostport|port is already allocated|predicate (?:podfitshostports|nodeports) failed/],
         generic: [/bind: address already in use|specified port already exists/],
       },
     },
@@ -69,7 +70,7 @@ export const HOST_NETWORK: Area = {
       rules: {
         text: [
           /with gateway \S{1,50} is not ready|resolve mac address of \S{1,50} timeout|\bping (?:the )?(?:gw|gateway) \S{0,50} ?failed/,
-          /gateway(?: ip)? (?:\S{1,50} )?is (?:unreachable|not reachable)|failed to (?:detect|reach|ping) (?:the )?gateway|network not ready after \d{1,5} ping/,
+          /gateway(?: ip)? (?:\S{1,50} )?is (?:unreachable|not reachable)|failed to (?:detect|reach|ping) (?:the )?gateway|no packets received from gateway|network not ready after \d{1,5} ping/,
         ],
       },
     },
@@ -81,9 +82,9 @@ export const HOST_NETWORK: Area = {
       scope: 'node',
       severity: 'critical',
       rules: {
-        text: [
-          /running \[[^\] ]{0,40}ip6?tables|no chain\/target\/match by that name|holding the xtables lock/,
-          /unable to (?:setup dnat|create chain)|ip6?tables(?:-restore|-nft|-legacy)? v\d\.\d/,
+        text: [/running \[[^\] ]{0,40}ip6?tables|unable to (?:setup dnat|create chain)/],
+        root: [
+          /no chain\/target\/match by that name|holding the xtables lock|ip6?tables(?:-restore|-nft|-legacy)? v\d\.\d/,
         ],
         generic: [
           inPlugin(/(?<![\w.-])(?:ip6?tables(?:-restore|-save)?|nftables|nft|ebtables|ipset|firewalld)[ :"].{0,200}/),
@@ -133,7 +134,7 @@ export const HOST_NETWORK: Area = {
       rules: {
         text: [
           /failed to statfs "[^"]{0,200}": no such file|unknown fs magic on/,
-          /failed to (?:open|get) netns|cannot find network namespace for the terminated container|failed to retrieve network namespace path/,
+          /failed to (?:open|get) netns|no net namespace \S{1,200} found|cannot find network namespace for the terminated container|failed to retrieve network namespace path/,
         ],
         generic: [
           /(?:\/ns\/net|\/netns\/[^ ]{1,80}): no such (?:file|process)|network namespace (?:is closed|does not exist|not found)|cni_netns.{0,30}missing|missing.{0,30}cni_netns/,

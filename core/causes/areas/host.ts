@@ -15,16 +15,23 @@ export const HOST: Area = {
         subject: [
           {
             pattern: /unable to ensure pod container exists|failed to ensure that the pod: \S{1,80} cgroups exist/,
-            unless: /no space left on device|too many open files/,
+            unless: /too many open files/,
           },
         ],
         text: [
           /expected cgroupspath to be of format|cgroup-parent for systemd cgroup should be a valid slice|did not receive slice as parent|configured with (?:systemd|cgroupfs) cgroup manager/,
           /(?:unable to apply|applying) cgroup configuration|(?:error )?setting cgroup config for prochooks/,
         ],
+        root: [
+          // The kernel gives these when it has run out of cgroups, however much memory and disk there is.
+          /\/sys\/fs\/cgroup\/[^ ]{1,400}: (?:cannot allocate memory|no space left on device)/,
+        ],
         generic: [
           inRuntime(
             /\/sys\/fs\/cgroup|(?<![\w.-])cgroups?(?:v2)?[ :]|invalid slice name|controller \S{1,20} is not available|\.(?:slice|scope)\b|freedesktop\.(?:systemd1|dbus)|sd-bus|dbus[: ]|bpf_(?:prog|cgroup)/,
+          ),
+          inRuntime(
+            /starttransientunit|waiting for systemd to|failed to activate service|unable to start unit|(?:cpu|cpuset|memory|pids|hugetlb)\.(?:max|weight|cpus|mems|swap\.max)\b/,
           ),
         ],
       },
@@ -49,9 +56,9 @@ export const HOST: Area = {
           {
             pattern: /no space left on device|disk quota exceeded|not enough space on the disk/,
             variant: 'disk',
-            unless: /unshare|inotify|keyring|session key|\/sys\/fs\/cgroup/,
+            unless: /unshare|inotify|keyring|session key/,
           },
-          /(?:unshare|inotify|keyring|session key|\/sys\/fs\/cgroup).{0,300}(?:no space left on device|disk quota exceeded)/,
+          /(?:unshare|inotify|keyring|session key).{0,300}(?:no space left on device|disk quota exceeded)/,
           { pattern: /too many open files|no file descriptors available/, variant: 'file-descriptors' },
           {
             pattern: /(?:fork|clone|thread|spawn).{0,200}resource temporarily unavailable|can(?:no|')t fork/,
@@ -77,7 +84,7 @@ export const HOST: Area = {
         text: [
           /error (?:adding|loading) seccomp (?:filter )?rule|(?:cannot|failed to|unable to) (?:load|init|generate) seccomp|seccomp (?:is not enabled|profiles? (?:are|is) not (?:supported|enabled))/,
           /apply apparmor profile|apparmor failed to apply|failed to generate apparmor|apparmor profile not found|cannot enforce apparmor|apparmor_parser/,
-          /\/proc\/(?:self|thread-self)\/(?:task\/\d{1,8}\/)?attr\/\w{1,12}|avc: denied|failed to (?:set|init) selinux|selinux relabeling of/,
+          /\/proc\/(?:self|thread-self)\/(?:task\/\d{1,8}\/)?attr\/\w{1,12}|avc: denied|setup seccomp: |failed to (?:set|init) selinux|selinux relabeling of/,
         ],
         root: [inRuntime(/\/proc\/sys\/[^ ]{1,100}: permission denied/)],
         generic: [/(?<![\w.-])(?:selinux|apparmor|seccomp)[ :]|setxattr .{0,300}(?:denied|not permitted)/],

@@ -13,7 +13,7 @@ export const NOT_THE_SANDBOX: Area = {
       details: ['volume'],
       rules: {
         subject: [
-          /\b(?:mount|attach|unmount|detach|map)volume\.\w{1,30} failed|multi-attach error|failed to attach volume/,
+          /\b(?:mount|attach|unmount|detach|map)volume\.\w{1,30} (?:initialization )?failed|multi-attach error|failed to attach volume/,
           /unable to (?:attach or )?mount volumes|unmounted volumes=|timeout expired waiting for volumes|\bfailed(?:mount|attachvolume|mapvolume) /,
         ],
       },
@@ -35,9 +35,13 @@ export const NOT_THE_SANDBOX: Area = {
           },
           {
             pattern:
-              /failed to pull image|back-off pulling image|pullimage (?:\S{1,300} )?(?:from image service )?failed|is not present with pull policy of never|failed to (?:apply default image tag|inspect image)/,
+              /failed to pull image|back-off pulling image|pullimage (?:\S{1,300} )?(?:from image service )?failed|is not present with pull policy of never|failed to (?:apply default image tag|inspect image|pull and unpack image)/,
+            unless: /\/pause[\w-]{0,10}[:@]/,
             stages: ['container'],
           },
+        ],
+        generic: [
+          { pattern: /(?<![\w.-])(?:errimage(?:never)?pull|imagepullbackoff)(?![\w-])/, stages: ['container'] },
         ],
       },
     },

@@ -16,7 +16,8 @@ export const POD: Area = {
           /write sysctl key|forbidden sysctl|sysctlforbidden|sysctl \S{1,100} (?:is )?not (?:allowed|in a separate|whitelisted|allowlisted)|failed to (?:set|configure|apply) sysctls?/,
           /sethostname: invalid argument|failed to construct fqdn from pod hostname|(?:hostname|fqdn) \S{1,300} is too long/,
           /memory limit too low|minimum memory limit allowed|memory limit \d{1,12} too low|unable to set memory limit to|container init was oom-killed/,
-          /parsepodnetwork(?:annotation|objectname)|failed to parse pod network attachment selection|invalid network object|resource is unreasonably (?:small|large)/,
+          /parsepodnetwork(?:annotation|objectname)|failed to parse pod network attachment selection|invalid network object|reading pod bandwidth annotations|is unreasonably (?:small|large)/,
+          /more than one default network is specified|can't have both annotations|annotation value error for value|redirect failed due to bad params|invalid userns mode/,
         ],
         root: [
           inRuntime(/\/proc\/sys\/[^ ]{1,100}: (?:no such file|invalid argument)/),
@@ -31,6 +32,7 @@ export const POD: Area = {
           inPlugin(
             /invalid mac address|interface name (?:is too long|contains)|failed to pars\w{1,3} .{0,40}annotation|(?:invalid|malformed) annotation/,
           ),
+          inRuntime(/\/var\/log\/pods\/[^ ]{1,600}: file name too long/),
         ],
       },
     },
@@ -51,12 +53,12 @@ export const POD: Area = {
       severity: 'info',
       rules: {
         text: [
-          /pod deleted before sandbox add|canceled old pod sandbox|expected pod uid \S{1,60} but got|pod uid.{0,40}(?:mismatch|does not match)/,
+          /pod deleted before sandbox|canceled old pod sandbox|pod not found during multus|expected pod (?:\S{1,320} )?uid \S{1,60} but got|pod uid.{0,40}(?:mismatch|does not match)/,
           /workloadendpoint\S{0,30} "workloadendpoint\([^)]{0,400}\)" not found|resource does not exist: workloadendpoint/,
         ],
         root: [
           inPlugin(
-            /\b(?:pods?|namespaces) (?:"_"|_\/_|_) not found|pod (?:\S{1,300} )?(?:was|is|has been) (?:already |being )?(?:deleted|terminating)|because it is being terminated/,
+            /\b(?:pods?|namespaces) (?:(?:"_"|_\/_|_) )?not found|pod deleted\b|pod (?:\S{1,300} )?(?:was|is|has been) (?:already |being )?(?:deleted|terminating)|because it is being terminated/,
           ),
         ],
       },

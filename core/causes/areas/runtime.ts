@@ -18,6 +18,7 @@ export const RUNTIME: Area = {
           {
             pattern:
               /cannot connect to the docker daemon|\/(?:containerd|crio|dockershim|docker|cri-dockerd)\.sock(?:\.ttrpc)?: connect: /,
+            unless: /container factory/,
             variant: 'stopped',
           },
         ],
@@ -47,7 +48,7 @@ export const RUNTIME: Area = {
           },
           {
             pattern:
-              /is already in use by (?:container|sandbox)|to be able to reuse that name|kubelet may be retrying requests that are timing out/,
+              /is already in use by (?:container|sandbox)|to be able to reuse that name|kubelet may be retrying requests that are timing out|will be provided to the kubelet on next retry|pod sandbox with name \S{1,500} already exists/,
             symptom: true,
           },
         ],
@@ -85,7 +86,11 @@ export const RUNTIME: Area = {
             /operating system does not match the host|type with url .{1,100}not found|failed to (?:generate|unmarshal|get) runtime options|runtime config.{0,60}(?:not exist|not found|invalid)|configuration\.toml/,
           ),
         ],
-        step: [inRuntime(/failed to get sandbox runtime|unable to retrieve oci runtime error|failed to start shim/)],
+        step: [
+          inRuntime(
+            /failed to get sandbox runtime|unable to retrieve oci runtime error|failed to start shim|container-runtime\S{0,20} did not terminate succ?essfully/,
+          ),
+        ],
       },
     },
     {
@@ -110,6 +115,10 @@ export const RUNTIME: Area = {
           inRuntime(
             /input\/output error|structure needs cleaning|\/var\/lib\/[^ ]{1,300}: read-only file system|hcsshim::\w{0,20}layer/,
           ),
+          inRuntime(
+            /unable to remove filesystem for|driver "_" failed to remove|\/var\/lib\/(?:docker|containerd|containers\/storage)\/[^ ]{1,300}: (?:no such file|too many levels|device or resource busy)/,
+            { unless: /resolv|fork\/exec/ },
+          ),
         ],
       },
     },
@@ -133,6 +142,10 @@ export const RUNTIME: Area = {
             stages: ['runtime', 'oci'],
             unless: /no space left on device/,
             inSandbox: true,
+          },
+          {
+            pattern: /(?:failed to pull|back-off pulling) (?:and unpack )?image "[^" ]{0,200}\/pause[\w-]{0,10}[:@]/,
+            unless: /no space left on device/,
           },
         ],
       },

@@ -1,5 +1,26 @@
 import type { StepTemplate } from '../definition.ts';
+import { ADDRESSES } from './addresses.ts';
+import { CNI_CONFIG } from './cni-config.ts';
+import { CNI_PLUGIN } from './cni-plugin.ts';
+import { CONTROL_PLANE } from './control-plane.ts';
+import { DEVICES } from './devices.ts';
+import { HOST_NETWORK } from './host-network.ts';
+import { HOST } from './host.ts';
+import { BLIND_SPOTS, NOT_THE_SANDBOX, POD } from './pod.ts';
+import { RUNTIME } from './runtime.ts';
 
-export const REMEDIES = new Map<string, StepTemplate[]>([
-  ['unknown', [{ text: "Read the pod's events.", command: 'kubectl describe pod -n {{namespace}} {{pod}}' }]],
-]);
+const AREAS = [
+  CNI_CONFIG,
+  CNI_PLUGIN,
+  CONTROL_PLANE,
+  ADDRESSES,
+  DEVICES,
+  HOST_NETWORK,
+  RUNTIME,
+  HOST,
+  POD,
+  NOT_THE_SANDBOX,
+  BLIND_SPOTS,
+];
+
+export const REMEDIES = new Map<string, StepTemplate[]>(AREAS.flatMap((area) => Object.entries(area)));

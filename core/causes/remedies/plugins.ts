@@ -22,3 +22,9 @@ const LABELS = new Map<string, Record<string, string>>([
 export function pluginValues(plugin: string | null): Record<string, string> {
   return LABELS.get(plugin ?? '') ?? {};
 }
+
+/** The systemd unit of a runtime, by the name that it gives itself. */
+export function runtimeUnit(runtime: string | undefined): string | undefined {
+  const name = runtime?.toLowerCase().replace('cri-o', 'crio');
+  return name !== undefined && ['containerd', 'crio', 'docker'].includes(name) ? name : undefined;
+}
