@@ -1,0 +1,56 @@
+import { pushBounded } from './bounded.ts';
+import type { Attempt, Episode, State, Strand } from './state.ts';
+import { SECOND } from './time.ts';
+
+export const ATTEMPT_WINDOW_MS = 2 * SECOND;
+export const MAX_RECENT_ATTEMPTS = 64;
+const MAX_COUNTED_PERIODS = 8;
+const MAX_SERIES = 64;
+
+export function isSameAttempt(one: Attempt, other: Attempt): boolean {
+  const bothHaveIds = one.sandboxId !== null && other.sandboxId !== null;
+  if (bothHaveIds && one.sandboxId !== other.sandboxId) return false;
+  // Each setup has a new sandbox, but a teardown is retried on the same one.
+  if (bothHaveIds && one.operation === 'setup' && other.operation === 'setup') return true;
+  if (one.time === null || other.time === null) return bothHaveIds && one.operation === other.operation;
+  return one.operation === other.operation && Math.abs(one.time - other.time) < ATTEMPT_WINDOW_MS;
+}
+
+/** Two files may cover one period, however long; a live stream has no such repeats, since it is numbered. */
+function rememberCounted({ counted }: Episode, time: number): void {
+  const period = counted.at(-1);
+  if (period && time >= period.to) period.to = time;
+  else pushBounded(counted, { from: time, to: time }, MAX_COUNTED_PERIODS);
+}
+
+export function countLogged(state: State, episode: Episode, strand: Strand, attempt: Attempt): void {
+  const same = episode.recent.findLast((known) => isSameAttempt(known, attempt));
+  if (same) {
+    same.sandboxId ??= attempt.sandboxId;
+    return;
+  }
+  const { time } = attempt;
+  if (time !== null && episode.counted.some(({ from, to }) => from <= time && time <= to && from < to)) return;
+  strand.attemptsInLogs++;
+  const oldest = pushBounded(episode.recent, { ...attempt }, MAX_RECENT_ATTEMPTS)?.time ?? null;
+  if (oldest !== null && state.mode === 'past') rememberCounted(episode, oldest);
+}
+
+export function countEvent(episode: Episode, strand: Strand, key: string, total: number): void {
+  // The prefix keeps a key such as `__proto__` an ordinary one, and the keys in order of arrival.
+  const name = `:${key}`;
+  const known = episode.series[name] ?? 0;
+  if (total <= known) return;
+  strand.attemptsInEvents += total - known;
+  delete episode.series[name];
+  episode.series[name] = total;
+  const names = known === 0 ? Object.keys(episode.series) : [];
+  if (names.length > MAX_SERIES) delete episode.series[names[0] ?? ''];
+}
+
+/** Logs and events tell of the same attempts, and either may miss some. */
+export function attemptsOf(strands: Strand[]): number {
+  const logged = strands.reduce((sum, strand) => sum + strand.attemptsInLogs, 0);
+  const reported = strands.reduce((sum, strand) => sum + strand.attemptsInEvents, 0);
+  return Math.max(logged, reported);
+}

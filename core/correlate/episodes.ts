@@ -1,0 +1,137 @@
+import { candidatesFor, compatible, openIncident } from './incidents.ts';
+import { announce, attach, detach, refresh } from './membership.ts';
+import { forgetIfIdle, podLabel } from './pods.ts';
+import { endOf } from './recovery.ts';
+import type { Episode, LiveIncident, NodeTrack, PodTrack, State, Verdict } from './state.ts';
+import { newStrand, type Sighting } from './strands.ts';
+import { lookAgain, MINUTE, REOPEN_WINDOW_MS } from './time.ts';
+import { record } from './timeline.ts';
+import { judge, presentFindingBehind } from './verdict.ts';
+
+/** Volumes and images often fail once or twice on a healthy cluster. */
+const NOT_THE_SANDBOX_PATIENCE_MS = MINUTE;
+const RECOVERIES_ON_TIMELINE = 10;
+
+export function newEpisode(state: State, node: NodeTrack, pod: PodTrack | null, sighting: Sighting): Episode {
+  const lead = newStrand(sighting);
+  return {
+    key: `${pod?.uid ?? (pod ? podLabel(pod) : node.name)} ${state.now.toString(36)} ${(++state.serial).toString(36)}`,
+    pod,
+    node,
+    strands: [lead],
+    lead,
+    verdict: null,
+    incident: null,
+    attempts: 0,
+    recent: [],
+    counted: [],
+    series: {},
+    startedAt: state.now,
+    heardAt: state.now,
+    endedAt: null,
+    atStartup: node.startingUp,
+  };
+}
+
+function incidentFor(state: State, episode: Episode, verdict: Verdict): LiveIncident {
+  // A finding's incident takes the node's failures of its cause, whatever plugin of the chain they name.
+  const found = presentFindingBehind(episode)?.incident;
+  if (found?.family === verdict.family) return found;
+  const fitting = candidatesFor(state, verdict, episode.node).filter(
+    (incident) => compatible(incident, verdict) || incident.pastFinding?.node === episode.node.name,
+  );
+  return fitting.find((incident) => incident === episode.incident) ?? fitting[0] ?? openIncident(state, verdict);
+}
+
+function place(state: State, episode: Episode): void {
+  const before = episode.incident;
+  episode.verdict = judge(state, episode);
+  const incident = incidentFor(state, episode, episode.verdict);
+  if (incident === before) return refresh(state, episode);
+  detach(state, episode);
+  if (before) before.heir = incident;
+  attach(state, incident, episode);
+  announce(state, incident, episode);
+}
+
+/** Forgets an episode as if it had never been. */
+export function discard(state: State, episode: Episode): void {
+  const { node, pod } = episode;
+  if (episode.incident?.published && pod) state.removedMembers.push(episode.key);
+  detach(state, episode);
+  state.changed.episodes.delete(episode);
+  release(state, episode);
+  node.stuck.delete(episode);
+}
+
+/** Cuts the ways by which new input finds an episode. */
+export function release(state: State, episode: Episode): void {
+  const { node, pod } = episode;
+  episode.endedAt ??= state.now;
+  if (node.podless.get(episode.lead.key) === episode) node.podless.delete(episode.lead.key);
+  if (pod?.episode === episode) pod.episode = null;
+  if (pod?.regression === episode) pod.regression = null;
+  // Text may yet say more about a pod whose episode came to nothing.
+  if (pod && state.mode === 'live') forgetIfIdle(state, pod);
+}
+
+export function end(state: State, episode: Episode, outcome: string): void {
+  const { incident, node, pod } = episode;
+  episode.endedAt = state.now;
+  node.stuck.delete(episode);
+  refresh(state, episode);
+  lookAgain(state, episode, state.now + REOPEN_WINDOW_MS);
+  if (!incident || !pod || incident.pods.size > RECOVERIES_ON_TIMELINE) return;
+  const time = state.mode === 'live' ? state.now : (pod.started?.time ?? null);
+  record(state, incident, { time, kind: 'recovered', node: node.name || null, text: `${podLabel(pod)} ${outcome}.` });
+}
+
+function outcomeOf({ pod, lead }: Episode): string {
+  if (pod?.goneAt !== null) return 'is gone';
+  if (lead.operation === 'phase') return 'has left Pending';
+  return pod.started ? 'has a sandbox' : 'has stopped failing';
+}
+
+/** Of what was over before it was heard of, only a log's word on a real attempt is worth keeping as history. */
+function isWorthKeeping(state: State, { lead }: Episode): boolean {
+  if (state.mode !== 'live') return state.mode === 'past';
+  return lead.source !== 'event' && lead.operation !== 'not-ready' && lead.operation !== 'other';
+}
+
+/** Decides afresh whether an episode goes on, and to which incident it belongs. */
+export function review(state: State, episode: Episode): void {
+  const endsAt = endOf(state, episode);
+  const isOver = endsAt <= state.now;
+  if (isOver && !episode.incident && !isWorthKeeping(state, episode)) return discard(state, episode);
+  if (isOver && episode.endedAt !== null) return refresh(state, episode);
+  if (isOver) {
+    if (!episode.incident) place(state, episode);
+    return end(state, episode, outcomeOf(episode));
+  }
+  episode.endedAt = null;
+  episode.node.stuck.add(episode);
+  lookAgain(state, episode, endsAt);
+  const showsAt = episode.startedAt + NOT_THE_SANDBOX_PATIENCE_MS;
+  const isElsewhere =
+    state.catalogue.info(episode.lead.diagnosis.cause).scope === 'pod' && episode.lead.operation === 'other';
+  if (state.mode === 'live' && isElsewhere && !episode.incident && state.now < showsAt)
+    lookAgain(state, episode, showsAt);
+  else place(state, episode);
+}
+
+export function reviewNode(state: State, node: NodeTrack): void {
+  for (const episode of [...node.stuck]) review(state, episode);
+}
+
+export function moveToNode(state: State, episode: Episode, node: NodeTrack): void {
+  if (episode.node === node) return;
+  const before = episode.incident;
+  detach(state, episode);
+  episode.node.stuck.delete(episode);
+  episode.node = node;
+  if (before) {
+    place(state, episode);
+    if (before !== episode.incident) before.heir = episode.incident;
+  }
+  if (episode.endedAt === null) review(state, episode);
+}

@@ -1,0 +1,151 @@
+import type { NodeState } from '../model/cluster.ts';
+import type { CniFacts } from '../model/facts.ts';
+import type { Input } from '../model/input.ts';
+import { reviewNode } from './episodes.ts';
+import { applyFailure } from './failures.ts';
+import { syncFindings } from './findings.ts';
+import { dataOf, nodeNamed, noteOnNode, trackReadiness } from './nodes.ts';
+import type { NodeTrack, State } from './state.ts';
+import { strandKey } from './strands.ts';
+import { moment, SECOND } from './time.ts';
+
+/** Below this, an offset is network delay rather than a wrong clock. */
+const CLOCK_TOLERANCE_MS = 2 * SECOND;
+/** Every kubelet says this until it has first asked the runtime. */
+const STARTING_UP = /may not have completed yet|has yet to be successful/;
+
+function reconsider(state: State, node: NodeTrack): void {
+  syncFindings(state, node);
+  trackReadiness(state, node);
+  reviewNode(state, node);
+}
+
+export function noteBoot(state: State, node: NodeTrack, bootId: string | null): void {
+  if (bootId === null || bootId === node.bootId) return;
+  if (node.bootId !== null) {
+    const time = state.mode === 'past' ? null : state.now;
+    noteOnNode(state, node, { time, kind: 'reboot', text: `${node.name} rebooted (boot id ${bootId}).` });
+  }
+  node.bootId = bootId;
+}
+
+function noteChanges(state: State, node: NodeTrack, before: NodeState | null, after: NodeState): void {
+  const time = before && state.mode === 'live' ? state.now : null;
+  if (before ? before.ready !== after.ready : after.ready !== true) {
+    const word = after.ready === null ? 'Unknown' : after.ready ? 'Ready' : 'NotReady';
+    const text = `Kubernetes marked ${node.name} ${word}${after.ready || !after.readyMessage ? '.' : `: ${after.readyMessage}`}`;
+    noteOnNode(state, node, { time: time ?? after.readySince, kind: 'readiness', text });
+    if (after.ready) node.becameReady = moment(state, time);
+  }
+  if ((before?.cordoned ?? false) !== after.cordoned) {
+    const text = `${node.name} ${after.cordoned ? 'was cordoned, as for a drain' : 'was uncordoned'}.`;
+    noteOnNode(state, node, { time, kind: 'drain', text });
+  }
+  noteBoot(state, node, after.bootId);
+}
+
+/** A NotReady message is a failure of its own when it blames the runtime or the network. */
+function readNotReady(state: State, node: NodeTrack, { ready, readyMessage, readySince }: NodeState): void {
+  const speaks = ready === false && !(STARTING_UP.test(readyMessage) && !readyMessage.includes('NetworkReady=false'));
+  const diagnosis = speaks ? state.catalogue.diagnose(readyMessage) : null;
+  node.notReadyStrand = diagnosis?.basis === 'rule' ? strandKey(diagnosis) : null;
+  if (!diagnosis || node.notReadyStrand === null) return;
+  const when = {
+    time: state.mode === 'past' ? readySince : state.now,
+    series: { key: 'ready', count: 0, firstTime: readySince },
+  };
+  const where = { node: node.name, pod: null, sandboxId: null };
+  applyFailure(
+    state,
+    { source: 'node-status', operation: 'not-ready', message: readyMessage, ...when, ...where },
+    diagnosis,
+  );
+}
+
+export function applyNode(state: State, api: NodeState): void {
+  const node = nodeNamed(state, api.name);
+  const before = node.api;
+  node.api = api;
+  noteChanges(state, node, before, api);
+  const readinessChanged = before?.ready !== api.ready || before.readyMessage !== api.readyMessage;
+  if (readinessChanged) readNotReady(state, node, api);
+  const same =
+    !readinessChanged && before.cordoned === api.cordoned && before.sriovReconfiguring === api.sriovReconfiguring;
+  if (same && JSON.stringify(before.resources) === JSON.stringify(api.resources)) return;
+  state.clusterVersion++;
+  reconsider(state, node);
+}
+
+function countConfig(state: State, cni: CniFacts | null, change: 1 | -1): void {
+  const fingerprint = cni?.active?.fingerprint;
+  if (fingerprint === undefined) return;
+  const count = (state.configCounts.get(fingerprint) ?? 0) + change;
+  if (count > 0) state.configCounts.set(fingerprint, count);
+  else state.configCounts.delete(fingerprint);
+  state.clusterVersion++;
+}
+
+export function applyNodeDeleted(state: State, name: string): void {
+  const node = state.nodes.get(name);
+  if (!node) return;
+  noteOnNode(state, node, { time: state.now, kind: 'readiness', text: `${name} was removed from the cluster.` });
+  countConfig(state, dataOf(node.facts.cni), -1);
+  state.nodes.delete(name);
+  state.clusterVersion++;
+  Object.assign(node, { reported: [], agent: 'not-covered', api: null });
+  reconsider(state, node);
+}
+
+function noteConfigChanges(state: State, node: NodeTrack, before: CniFacts | null, after: CniFacts): void {
+  const identity = ({ time, file, change }: CniFacts['history'][number]): string => `${time} ${change} ${file}`;
+  const known = new Set(before?.history.map(identity));
+  for (const change of after.history) {
+    if (known.has(identity(change))) continue;
+    const time = Math.max(0, Math.min(state.now, change.time + node.clockOffset));
+    noteOnNode(state, node, { time, kind: 'config', text: `CNI config ${change.file} was ${change.change}.` });
+  }
+}
+
+export function applyReport(
+  state: State,
+  { node: name, facts, findings, clockOffset }: Input & { kind: 'report' },
+): void {
+  const node = nodeNamed(state, name);
+  const cniBefore = dataOf(node.facts.cni);
+  node.agent = 'connected';
+  node.clockOffset = Math.abs(clockOffset) < CLOCK_TOLERANCE_MS ? 0 : clockOffset;
+  node.facts = { ...node.facts, ...facts };
+  node.reported = findings ?? node.reported;
+  if (facts.cni) {
+    const cni = dataOf(facts.cni);
+    countConfig(state, cniBefore, -1);
+    countConfig(state, cni, 1);
+    if (cni) noteConfigChanges(state, node, cniBefore, cni);
+  }
+  // The Node is the authority on boots; two sources that lag each other would show each reboot twice.
+  if (!state.kubernetes) noteBoot(state, node, dataOf(facts.host)?.bootId ?? null);
+  const newest = (dataOf(facts.sandboxes) ?? []).reduce(
+    (time, { ready, createdAt }) => Math.max(time, ready ? createdAt : 0),
+    0,
+  );
+  if (newest + node.clockOffset > (node.lastSandbox?.time ?? 0) && newest > 0)
+    node.lastSandbox = moment(state, newest + node.clockOffset);
+  reconsider(state, node);
+}
+
+export function applyAgent(state: State, input: Input & { kind: 'agent' }): void {
+  // A node that has been removed must not come back as a silent one.
+  if (input.state !== 'connected' && state.listed.has('nodes') && !state.nodes.has(input.node)) return;
+  const node = nodeNamed(state, input.node);
+  node.agent = input.state;
+  node.agentReason = input.reason;
+  if (input.state === 'not-covered') node.reported = [];
+  reconsider(state, node);
+}
+
+/** Nodes known only from the store were removed while nobody watched. */
+export function dropUnlistedNodes(state: State): void {
+  for (const node of [...state.nodes.values()]) {
+    if (!node.api && node.agent !== 'connected' && node.name !== '') applyNodeDeleted(state, node.name);
+  }
+}

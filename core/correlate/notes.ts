@@ -1,0 +1,62 @@
+import type { Note } from '../model/input.ts';
+import { detach, shorten } from '../text.ts';
+import { pushBounded } from './bounded.ts';
+import { discard, reviewNode } from './episodes.ts';
+import { refresh } from './membership.ts';
+import { nodeNamed, noteOnNode } from './nodes.ts';
+import { placePod } from './placement.ts';
+import { markStarted, reviewPod } from './pod-inputs.ts';
+import { findPod, podFor } from './pods.ts';
+import type { NodeTrack, PodTrack, State } from './state.ts';
+import { lookAgain, MINUTE, moment } from './time.ts';
+
+const MAX_CONTEXT = 3;
+const MAX_CONTEXT_LENGTH = 1000;
+/** How long a note waits for the API to show its pod. */
+const ORPHAN_NOTE_MS = 5 * MINUTE;
+/** A node that is not ready for longer than this was not merely starting. */
+const STARTUP_MS = 5 * MINUTE;
+
+function addContext(state: State, pod: PodTrack, { source, text }: Note): void {
+  const context = (pod.context ??= []);
+  const evidence = { source, text: detach(shorten(text, MAX_CONTEXT_LENGTH)) };
+  if (context.some((known) => known.text === evidence.text)) return;
+  pushBounded(context, evidence, MAX_CONTEXT);
+  if (pod.episode) refresh(state, pod.episode);
+  lookAgain(state, pod, state.now + ORPHAN_NOTE_MS);
+}
+
+function applyPodNote(state: State, note: Note): void {
+  if (!note.pod) return;
+  // A log starts far more pods than it shows failing; following them all would grow with its length.
+  const follows =
+    note.kind === 'context' || (note.kind === 'pod-placed' && note.source === 'event' && state.mode === 'past');
+  const pod = follows || findPod(state, note.pod) ? podFor(state, note.pod) : null;
+  if (!pod) return;
+  if (note.node !== null) placePod(state, pod, note.node);
+  if (note.kind === 'context') return addContext(state, pod, note);
+  // Where there is an API, the pod's status says this better than an event's age does.
+  if (note.kind === 'pod-started' && state.mode === 'past') markStarted(state, pod, note.time);
+  reviewPod(state, pod);
+}
+
+function finishStartup(state: State, node: NodeTrack, time: number | null): void {
+  for (const episode of [...node.stuck]) {
+    const { first } = episode.lead;
+    if (episode.atStartup && (time === null || first === null || time - first < STARTUP_MS)) discard(state, episode);
+  }
+  node.startingUp = false;
+  node.becameReady = moment(state, time);
+  reviewNode(state, node);
+}
+
+export function applyNote(state: State, note: Note): void {
+  if (note.kind === 'context' || note.kind === 'pod-placed' || note.kind === 'pod-started')
+    return applyPodNote(state, note);
+  // The Node object tells a live or scanned cluster's readiness and boots.
+  if (state.mode !== 'past') return;
+  const node = nodeNamed(state, note.node);
+  if (note.kind === 'kubelet-started') node.startingUp = true;
+  else if (note.kind === 'node-ready') finishStartup(state, node, note.time);
+  else noteOnNode(state, node, { time: note.time, kind: 'reboot', text: detach(note.text) });
+}

@@ -1,0 +1,90 @@
+import type { CauseId, Details, Operation } from '../model/cause.ts';
+import type { Diagnosis } from '../model/diagnosis.ts';
+import { ATTEMPT_WINDOW_MS } from './attempts.ts';
+import type { Episode, Strand } from './state.ts';
+import { earliest, isAfter } from './time.ts';
+
+const MAX_STRANDS = 8;
+export const NO_MESSAGE = 'no message';
+
+export type Sighting = Pick<Strand, 'diagnosis' | 'source' | 'message' | 'operation' | 'last' | 'first'>;
+
+export function strandKey({ cause, signature }: Diagnosis): string {
+  return cause === 'unknown' ? `unknown ${signature}` : cause;
+}
+
+/** A diagnosis of something that correlation saw for itself, with no message to parse. */
+export function observed(cause: CauseId, signature: string, error: string, details: Details = {}): Diagnosis {
+  const unnamed = { operation: null, plugin: null, network: null, pod: null, sandboxId: null };
+  return { cause, basis: 'rule', wrapped: true, symptom: false, error, signature, details, ...unnamed };
+}
+
+export function newStrand(sighting: Sighting): Strand {
+  const key = strandKey(sighting.diagnosis);
+  return { ...sighting, key, operations: [sighting.operation], attemptsInLogs: 0, attemptsInEvents: 0 };
+}
+
+export function addSighting(episode: Episode, sighting: Sighting): Strand {
+  const key = strandKey(sighting.diagnosis);
+  const strand = episode.strands.find((known) => known.key === key);
+  if (!strand) {
+    const added = newStrand(sighting);
+    if (episode.strands.push(added) > MAX_STRANDS)
+      episode.strands.splice(episode.strands[0] === episode.lead ? 1 : 0, 1);
+    return added;
+  }
+  const isLatest = isAfter(sighting.last, strand.last);
+  const [newer, older] = isLatest ? [sighting.diagnosis, strand.diagnosis] : [strand.diagnosis, sighting.diagnosis];
+  const first = earliest(strand.first, sighting.first);
+  if (isLatest) Object.assign(strand, sighting);
+  strand.first = first;
+  strand.diagnosis = { ...newer, plugin: newer.plugin ?? older.plugin, network: newer.network ?? older.network };
+  if (!strand.operations.includes(sighting.operation)) strand.operations.push(sighting.operation);
+  return strand;
+}
+
+export function isSilence(strand: Strand): boolean {
+  return strand.diagnosis.signature === NO_MESSAGE;
+}
+
+function isSymptom({ diagnosis }: Strand): boolean {
+  return diagnosis.symptom || diagnosis.cause === 'pod-gone';
+}
+
+/** Within one attempt, a named cause beats `unknown`, and a setup error beats the clean-up's that follows it. */
+function weight({ diagnosis, operations }: Strand): number {
+  return (diagnosis.cause === 'unknown' ? 0 : 2) + (operations.includes('setup') ? 1 : 0);
+}
+
+function leads(one: Strand, other: Strand): boolean {
+  const [a, b] = [one.last.time, other.last.time];
+  const together = a !== null && b !== null && Math.abs(a - b) < ATTEMPT_WINDOW_MS;
+  if (together && weight(one) !== weight(other)) return weight(one) > weight(other);
+  return a !== null && a === b ? one.key < other.key : isAfter(one.last, other.last);
+}
+
+/** The latest cause leads. Symptoms lead only where nothing names a cause, and silence only where nothing was said. */
+export function chooseLead({ strands, lead }: Episode): Strand {
+  if (strands.length === 1) return strands[0] ?? lead;
+  const spoken = strands.filter((strand) => !isSilence(strand));
+  const hasCause = spoken.some((strand) => !isSymptom(strand) && strand.diagnosis.cause !== 'unknown');
+  const candidates = hasCause ? spoken.filter((strand) => !isSymptom(strand)) : spoken;
+  return candidates.reduce((best, strand) => (leads(strand, best) ? strand : best), candidates[0] ?? lead);
+}
+
+/** The lead and the symptoms that fold under it. */
+export function countedStrands({ strands, lead }: Episode): Strand[] {
+  return strands.filter((strand) => strand === lead || isSymptom(strand));
+}
+
+export function earlierStrands({ strands, lead }: Episode): Strand[] {
+  return strands.filter((strand) => strand !== lead && !isSymptom(strand) && !isSilence(strand));
+}
+
+export function operationsOf(episode: Episode): Operation[] {
+  return countedStrands(episode).flatMap((strand) => strand.operations);
+}
+
+export function firstSeen(episode: Episode): number | null {
+  return countedStrands(episode).reduce<number | null>((first, strand) => earliest(first, strand.first), null);
+}
