@@ -1,0 +1,342 @@
+# Made from core/presets.ts by `npx tsx scripts/write-chart-presets.ts`. Do not edit.
+kubeadm:
+  agent: kubeadm
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /etc/cni
+      type: DirectoryOrCreate
+    - path: /opt/cni
+      type: DirectoryOrCreate
+  hidden:
+    - /run/containerd/io.containerd.runtime.v2.task
+    - /run/containerd/io.containerd.grpc.v1.cri
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel
+openshift:
+  agent: openshift
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /etc/kubernetes/cni
+      type: DirectoryOrCreate
+  hidden:
+    - /run/containers
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel
+k3s:
+  agent: k3s
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /etc/cni
+      type: DirectoryOrCreate
+    - path: /opt/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/rancher/k3s/agent/etc/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/rancher/k3s/data
+      type: Directory
+  hidden:
+    - /run/k3s/containerd/io.containerd.runtime.v2.task
+    - /run/k3s/containerd/io.containerd.grpc.v1.cri
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel
+rke2:
+  agent: rke2
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /etc/cni
+      type: DirectoryOrCreate
+    - path: /opt/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/rancher/rke2/agent/logs
+      type: Directory
+  hidden:
+    - /run/k3s/containerd/io.containerd.runtime.v2.task
+    - /run/k3s/containerd/io.containerd.grpc.v1.cri
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel
+microk8s:
+  agent: microk8s
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/snap/microk8s/common/var/lib/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /var/snap/microk8s
+      type: Directory
+  hidden:
+    - /var/snap/microk8s/common/run/containerd/io.containerd.runtime.v2.task
+    - /var/snap/microk8s/common/run/containerd/io.containerd.grpc.v1.cri
+    - /var/snap/microk8s/common/var/lib/containerd
+    - /var/snap/microk8s/common/var/lib/kubelet/pods
+    - /var/snap/microk8s/current/certs
+    - /var/snap/microk8s/current/credentials
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel
+k0s:
+  agent: k0s
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/k0s/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /etc/cni
+      type: DirectoryOrCreate
+    - path: /opt/cni
+      type: DirectoryOrCreate
+  hidden:
+    - /run/k0s/containerd/io.containerd.runtime.v2.task
+    - /run/k0s/containerd/io.containerd.grpc.v1.cri
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel
+talos:
+  agent: talos
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /etc/cni
+      type: DirectoryOrCreate
+    - path: /opt/cni
+      type: DirectoryOrCreate
+  hidden:
+    - /run/containerd/io.containerd.runtime.v2.task
+    - /run/containerd/io.containerd.grpc.v1.cri
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel
+gke:
+  agent: gke
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /etc/cni
+      type: DirectoryOrCreate
+    - path: /home/kubernetes/bin
+      type: Directory
+  hidden:
+    - /run/containerd/io.containerd.runtime.v2.task
+    - /run/containerd/io.containerd.grpc.v1.cri
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel
+eks:
+  agent: eks
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /etc/cni
+      type: DirectoryOrCreate
+    - path: /opt/cni
+      type: DirectoryOrCreate
+  hidden:
+    - /run/containerd/io.containerd.runtime.v2.task
+    - /run/containerd/io.containerd.grpc.v1.cri
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel
+aks:
+  agent: aks
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /etc/cni
+      type: DirectoryOrCreate
+    - path: /opt/cni
+      type: DirectoryOrCreate
+  hidden:
+    - /run/containerd/io.containerd.runtime.v2.task
+    - /run/containerd/io.containerd.grpc.v1.cri
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel
+starlingx:
+  agent: starlingx
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /etc/cni
+      type: DirectoryOrCreate
+    - path: /var/opt/cni
+      type: DirectoryOrCreate
+  hidden:
+    - /run/containerd/io.containerd.runtime.v2.task
+    - /run/containerd/io.containerd.grpc.v1.cri
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel
+cri-o:
+  agent: kubeadm
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /etc/cni
+      type: DirectoryOrCreate
+    - path: /opt/cni
+      type: DirectoryOrCreate
+  hidden:
+    - /run/containers
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel
+cri-dockerd:
+  agent: kubeadm
+  mounts:
+    - path: /run
+      type: Directory
+    - path: /var/log
+      type: Directory
+    - path: /sys
+      type: Directory
+    - path: /var/lib/cni
+      type: DirectoryOrCreate
+    - path: /var/lib/kubelet/pod-resources
+      type: Directory
+    - path: /var/lib/kubelet/device-plugins
+      type: Directory
+    - path: /etc/cni
+      type: DirectoryOrCreate
+    - path: /opt/cni
+      type: DirectoryOrCreate
+  hidden:
+    - /run/containerd/io.containerd.runtime.v2.task
+    - /var/log/pods
+    - /sys/firmware
+    - /sys/fs
+    - /sys/kernel

@@ -1,0 +1,71 @@
+{{- define "cniwatch.image" -}}
+{{- with .Values.image -}}
+{{- $version := .tag | default $.Chart.AppVersion }}
+{{- if kindIs "float64" $version }}{{ $version = int64 $version }}{{ end -}}
+image: {{ ternary (printf "%s:%v" .repository $version) (printf "%s@%s" .repository .digest) (empty .digest) | quote }}
+imagePullPolicy: {{ .pullPolicy }}
+{{- end }}
+{{- end }}
+
+{{/* What every pod's spec has. Takes (list $ VALUES). */}}
+{{- define "cniwatch.podSettings" -}}
+hostNetwork: true
+{{- with (first .).Values.imagePullSecrets }}
+imagePullSecrets: {{ toJson . }}
+{{- end }}
+{{- range $key, $value := pick (last .) "priorityClassName" "nodeSelector" "affinity" "tolerations" }}
+{{- if $value }}
+{{ dict $key $value | toYaml }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* The Service's address with no DNS: kubelet puts it in each pod's environment, and expands it in arguments. */}}
+{{- define "cniwatch.serviceAddress" -}}
+{{- $host := printf "$(%s_SERVICE_HOST)" (include "cniwatch.componentName" (list . "aggregator") | upper | replace "-" "_") }}
+{{- if .Values.ipv6 }}[{{ $host }}]{{ else }}{{ $host }}{{ end }}:{{ .Values.aggregator.port }}
+{{- end }}
+
+{{/* A token for our own audience and the CA, but never the TLS key. */}}
+{{- define "cniwatch.credentialsVolume" -}}
+- name: credentials
+  projected:
+    sources:
+      - serviceAccountToken:
+          path: token
+          audience: {{ .Values.auth.audience | quote }}
+          expirationSeconds: 86400
+      {{- if .Values.tls.enabled }}
+      - secret:
+          name: {{ include "cniwatch.tlsSecret" . }}
+          items:
+            - key: ca.crt
+              path: ca.crt
+      {{- end }}
+{{- end }}
+
+{{- define "cniwatch.credentialsArgs" -}}
+- --token-file=/etc/cniwatch/credentials/token
+{{- if .Values.tls.enabled }}
+- --ca-file=/etc/cniwatch/credentials/ca.crt
+- --server-name={{ include "cniwatch.serverName" . }}
+{{- end }}
+{{- end }}
+
+{{/* A list item for each flag of a dict that has a value. */}}
+{{- define "cniwatch.flags" -}}
+{{- range $flag, $value := . }}
+{{- if $value }}
+- {{ printf "--%s=%v" $flag $value | quote }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* An action's mode. YAML reads a bare on or off as a boolean. */}}
+{{- define "cniwatch.mode" -}}
+{{- if kindIs "bool" .mode }}{{ ternary "on" "off" .mode }}{{ else }}{{ .mode }}{{ end }}
+{{- end }}
+
+{{- define "cniwatch.lastingStorage" -}}
+{{- if or .Values.persistence.enabled .Values.postgresql.existingSecret }}true{{ end }}
+{{- end }}

@@ -1,0 +1,91 @@
+{{- define "cniwatch.rulesFile" -}}
+{{- if kindIs "string" .Values.rules }}{{ .Values.rules }}{{ else }}{{ toYaml (dict "rules" .Values.rules) }}{{ end }}
+{{- end }}
+
+{{/* JSON: the notification URLs given as plain values. They may hold a secret, so they go in a Secret. */}}
+{{- define "cniwatch.plainUrls" -}}
+{{- $urls := dict }}
+{{- range $name, $target := pick .Values.notifications "alertmanager" "webhook" "slack" }}
+  {{- if $target.url }}{{ $_ := set $urls $name (b64enc $target.url) }}{{ end }}
+{{- end }}
+{{- toJson $urls }}
+{{- end }}
+
+{{- define "cniwatch.aggregatorArgs" -}}
+{{- $aggregator := .Values.aggregator }}
+{{- $actions := .Values.actions -}}
+- aggregator
+{{- include "cniwatch.flags" (dict
+      "listen" (printf "%s:%v" (ternary "[::]" "0.0.0.0" .Values.ipv6) $aggregator.port)
+      "data-dir" "/var/lib/cniwatch"
+      "namespace" .Release.Namespace
+      "api-server" $aggregator.apiServer
+      "audience" .Values.auth.audience
+      "agent-service-account" (include "cniwatch.serviceAccountName" (list . "agent"))
+      "reader-service-account" (include "cniwatch.serviceAccountName" (list . "reader"))
+      "agent-daemonset" (include "cniwatch.componentName" (list . "agent"))
+      "heartbeat" $aggregator.heartbeat
+      "retention" $aggregator.retention
+      "retention-size" $aggregator.retentionSize
+      "hold" .Values.notifications.hold
+      "external-url" .Values.notifications.externalUrl
+      "pod-events" (include "cniwatch.mode" $actions.podEvents)
+      "node-condition" (include "cniwatch.mode" $actions.nodeCondition)
+      "repair" (include "cniwatch.mode" $actions.repair)
+      "repair-selector" $actions.repair.selector
+      "device-plugin-selector" $actions.repair.devicePluginSelector
+      "repair-rate" $actions.repair.rate
+      "log-level" .Values.logLevel) }}
+{{- if .Values.tls.enabled }}
+- --tls-cert=/etc/cniwatch/tls/tls.crt
+- --tls-key=/etc/cniwatch/tls/tls.key
+{{- end }}
+{{- if .Values.tls.existingSecret }}
+- --tls-ca=/etc/cniwatch/tls/ca.crt
+- --ca-configmap={{ include "cniwatch.caConfigMap" . }}
+{{- end }}
+{{- if .Values.rules }}
+- --rules=/etc/cniwatch/rules/rules.yaml
+{{- end }}
+{{- if include "cniwatch.lastingStorage" . }}
+- --lasting-storage
+{{- end }}
+{{- range $aggregator.extraArgs }}
+- {{ quote . }}
+{{- end }}
+{{- end }}
+
+{{- define "cniwatch.aggregatorEnv" -}}
+- name: CNIWATCH_POD_NAME
+  valueFrom:
+    fieldRef:
+      fieldPath: metadata.name
+- name: CNIWATCH_ADVERTISE_HOST
+  valueFrom:
+    fieldRef:
+      fieldPath: status.hostIP
+{{- $urls := merge (dict "database" .Values.postgresql) (pick .Values.notifications "alertmanager" "webhook" "slack") }}
+{{- range $name, $source := $urls }}
+{{- if or $source.url $source.existingSecret }}
+- name: CNIWATCH_{{ upper $name }}_URL
+  valueFrom:
+    secretKeyRef:
+      name: {{ $source.existingSecret | default (include "cniwatch.componentName" (list $ "notifications")) | quote }}
+      key: {{ ternary $name $source.key (empty $source.existingSecret) | quote }}
+{{- end }}
+{{- end }}
+{{- with .Values.aggregator.extraEnv }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{/* How the CLI learns to reach and trust the aggregator, and a checksum that restarts it when its files change. */}}
+{{- define "cniwatch.aggregatorAnnotations" -}}
+cniwatch.io/reader-service-account: {{ include "cniwatch.serviceAccountName" (list . "reader") }}
+cniwatch.io/audience: {{ quote .Values.auth.audience }}
+{{- if .Values.tls.enabled }}
+cniwatch.io/ca-configmap: {{ include "cniwatch.caConfigMap" . }}
+cniwatch.io/server-name: {{ include "cniwatch.serverName" . }}
+{{- end }}
+checksum/config: {{ print (include "cniwatch.rulesFile" .) (include "cniwatch.plainUrls" .) | sha256sum | quote }}
+{{- end }}

@@ -1,0 +1,71 @@
+{{- if .Values.rbac.create }}
+{{- $name := include "cniwatch.componentName" (list . "aggregator") }}
+{{- $actions := .Values.actions }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "cniwatch.labels" (list . "aggregator") | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [pods, nodes, events]
+    verbs: [list, watch]
+  - apiGroups: [k8s.cni.cncf.io]
+    resources: [network-attachment-definitions]
+    verbs: [list, watch]
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  {{- if eq (include "cniwatch.mode" $actions.podEvents) "on" }}
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  {{- end }}
+  {{- if eq (include "cniwatch.mode" $actions.nodeCondition) "on" }}
+  - apiGroups: [""]
+    resources: [nodes/status]
+    verbs: [patch]
+  {{- end }}
+  {{- if eq (include "cniwatch.mode" $actions.repair) "on" }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "cniwatch.metadata" (list . "aggregator") | nindent 2 }}
+rules:
+  # The Lease tells a superseded aggregator to stop writing and acting.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+  {{- if .Values.tls.existingSecret }}
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ include "cniwatch.caConfigMap" . }}]
+    verbs: [patch]
+  {{- end }}
+{{- range $kind := list "ClusterRole" "Role" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  name: {{ $name }}
+  {{- if eq $kind "Role" }}
+  namespace: {{ $.Release.Namespace | quote }}
+  {{- end }}
+  labels:
+    {{- include "cniwatch.labels" (list $ "aggregator") | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ $name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "cniwatch.serviceAccountName" (list $ "aggregator") }}
+    namespace: {{ $.Release.Namespace | quote }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,234 @@
+nameOverride: ''
+fullnameOverride: ''
+# Added to every object.
+commonLabels: {}
+
+image:
+  # Required. Build the Dockerfile and push it to a registry that your nodes can reach.
+  repository: ''
+  # The chart's appVersion by default.
+  tag: ''
+  # sha256:…; replaces the tag.
+  digest: ''
+  pullPolicy: IfNotPresent
+# A list of { name: SECRET }.
+imagePullSecrets: []
+
+# Picks the host directories that the agent mounts: auto, kubeadm, cri-o, cri-dockerd, openshift, k3s, rke2, microk8s,
+# k0s, talos, gke, eks, aks or starlingx. `auto` looks at the Nodes; under `helm template` it cannot, and means kubeadm.
+preset: auto
+
+# Set on a cluster whose first address family is IPv6.
+ipv6: false
+
+# trace, debug, info, warn or error.
+logLevel: info
+
+# Your own rules: a list as in a rules file, or a whole file from --set-file.
+rules: []
+
+rbac:
+  create: true
+
+agent:
+  serviceAccount:
+    create: true
+    name: ''
+    annotations: {}
+  # The one host directory that the agent writes: its spool, its log position and the aggregator's address.
+  stateDir: /var/lib/cniwatch
+  spoolSize: 16Mi
+  # Host paths, for when neither the runtime nor the preset gives the right one. Each must lie in a mounted directory.
+  cniConfDir: ''
+  cniBinDirs: []
+  criSocket: ''
+  kubeletRoot: ''
+  kubeletLog: ''
+  # More host directories to mount read-only, such as /var/lib/calico. Each must exist on every node.
+  extraHostPaths: []
+  # More directories inside the mounts to hide from the agent. Each must exist on every node.
+  extraHiddenPaths: []
+  resources:
+    requests:
+      cpu: 10m
+      memory: 80Mi
+    limits:
+      memory: 192Mi
+  priorityClassName: system-node-critical
+  nodeSelector:
+    kubernetes.io/os: linux
+  affinity: {}
+  tolerations:
+    - operator: Exists
+  updateStrategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: 25%
+  podAnnotations: {}
+  podLabels: {}
+  # UID 0 owns the runtime's socket, the journal and the CNI's files. No capability is needed to read them.
+  podSecurityContext:
+    runAsUser: 0
+    runAsGroup: 0
+    seccompProfile:
+      type: RuntimeDefault
+  securityContext:
+    privileged: false
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities:
+      drop: [ALL]
+  extraArgs: []
+  extraEnv: []
+
+aggregator:
+  serviceAccount:
+    create: true
+    name: ''
+    annotations: {}
+  # A port of its node. Every other node must be able to reach it.
+  port: 9473
+  # https://HOST:PORT of the API server, so as not to depend on the `kubernetes` Service.
+  apiServer: ''
+  heartbeat: 10s
+  retention: 30d
+  retentionSize: 256Mi
+  # By default the node's own resolver, or the cluster's when Alertmanager or PostgreSQL is set.
+  dnsPolicy: ''
+  resources:
+    requests:
+      cpu: 50m
+      memory: 192Mi
+    limits:
+      memory: 1536Mi
+  priorityClassName: system-cluster-critical
+  nodeSelector:
+    kubernetes.io/os: linux
+  affinity:
+    nodeAffinity:
+      preferredDuringSchedulingIgnoredDuringExecution:
+        - weight: 100
+          preference:
+            matchExpressions:
+              - key: node-role.kubernetes.io/control-plane
+                operator: Exists
+  # It runs on a node whose pod network is broken, and leaves one that is gone.
+  tolerations:
+    - key: node.kubernetes.io/not-ready
+      operator: Exists
+    - key: node.kubernetes.io/unreachable
+      operator: Exists
+      effect: NoExecute
+      tolerationSeconds: 30
+    - key: node.kubernetes.io/network-unavailable
+      operator: Exists
+    - key: node.cilium.io/agent-not-ready
+      operator: Exists
+    - key: node-role.kubernetes.io/control-plane
+      operator: Exists
+  podAnnotations: {}
+  podLabels: {}
+  podSecurityContext:
+    runAsNonRoot: true
+    runAsUser: 65532
+    runAsGroup: 65532
+    fsGroup: 65532
+    seccompProfile:
+      type: RuntimeDefault
+  securityContext:
+    privileged: false
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities:
+      drop: [ALL]
+  extraArgs: []
+  extraEnv: []
+
+# The account whose short-lived tokens the CLI uses.
+reader:
+  serviceAccount:
+    create: true
+    name: ''
+    annotations: {}
+  # Who gets the reader Role: a list of { kind: Group, name: oncall }. Cluster administrators need no entry.
+  subjects: []
+
+auth:
+  # The audience of agents' and readers' tokens. The API server itself must not accept it.
+  audience: cniwatch
+
+tls:
+  enabled: true
+  # A Secret with tls.crt, tls.key and ca.crt, as cert-manager writes it. By default the chart makes a CA and keeps it.
+  existingSecret: ''
+  # A name in that Secret's certificate. By default the Service's: FULLNAME-aggregator.NAMESPACE.svc.
+  serverName: ''
+
+# Keeps the SQLite history on a volume. Without this or PostgreSQL, history ends with the aggregator's pod.
+persistence:
+  enabled: false
+  existingClaim: ''
+  # The cluster's default class when empty; "-" for none.
+  storageClass: ''
+  size: 1Gi
+  accessModes: [ReadWriteOnce]
+  annotations: {}
+
+# Keeps history in PostgreSQL. The Secret holds postgresql://USER:PASSWORD@HOST:PORT/DATABASE.
+postgresql:
+  existingSecret: ''
+  key: url
+
+# Give each target either a URL or a Secret that holds one.
+notifications:
+  # How long an incident must last before it notifies.
+  hold: 60s
+  # Where people open the web page, for links.
+  externalUrl: ''
+  alertmanager:
+    url: ''
+    existingSecret: ''
+    key: url
+  webhook:
+    url: ''
+    existingSecret: ''
+    key: url
+  slack:
+    url: ''
+    existingSecret: ''
+    key: url
+
+# Each mode is off, dry-run or on. The rights to act are granted only for `on`.
+actions:
+  # One Event with the cause on each stuck pod.
+  podEvents:
+    mode: 'on'
+  # A condition on a Ready node that cannot start pods.
+  nodeCondition:
+    mode: 'off'
+  # Recreates pods that only recreation cures. Needs a selector, and persistence or PostgreSQL.
+  repair:
+    mode: 'off'
+    # The pods that may be deleted, such as restart-on-reboot=true.
+    selector: ''
+    # The device plugin pods that may be restarted.
+    devicePluginSelector: ''
+    # Pods a minute.
+    rate: 5
+
+# Both need the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  labels: {}
+  interval: 30s
+prometheusRule:
+  enabled: false
+  labels: {}
+  # Added to each alert.
+  alertLabels: {}
+
+# Untested. Both apply only with the openshift preset.
+openshift:
+  createSecurityContextConstraints: true
+  # The agent's SELinux type. container_t may not use the runtime's socket.
+  seLinuxType: spc_t

@@ -1,0 +1,33 @@
+import { PRESETS, type Mount, type Preset, type PresetName } from '../core/presets.ts';
+
+export interface ChartPreset {
+  /** The agent's --preset. */
+  agent: PresetName;
+  mounts: Mount[];
+  hidden: string[];
+}
+
+/** Other pods' logs, and the writable filesystems that are mounted under /sys. */
+const ALWAYS_HIDDEN = ['/var/log/pods', '/sys/firmware', '/sys/fs', '/sys/kernel'];
+
+/** containerd's CRI plugin keeps each pod's /dev/shm beside the root filesystems. */
+const withSharedMemory = (path: string): string[] =>
+  path.endsWith('.v2.task') ? [path, path.replace(/[^/]+$/, 'io.containerd.grpc.v1.cri')] : [path];
+
+const forChart = ({ name, mounts }: Preset, hidden: string[]): ChartPreset => ({
+  agent: name,
+  mounts,
+  hidden: [...hidden, ...ALWAYS_HIDDEN],
+});
+
+/**
+ * The content of charts/cniwatch/presets.yaml. A directory can be hidden only where it exists, so kubeadm with another
+ * runtime is a preset of its own there.
+ */
+export const CHART_PRESETS: Record<string, ChartPreset> = {
+  ...Object.fromEntries(
+    Object.values(PRESETS).map((preset) => [preset.name, forChart(preset, preset.hidden.flatMap(withSharedMemory))]),
+  ),
+  'cri-o': forChart(PRESETS.kubeadm, PRESETS.openshift.hidden),
+  'cri-dockerd': forChart(PRESETS.kubeadm, PRESETS.kubeadm.hidden),
+};
