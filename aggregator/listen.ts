@@ -1,10 +1,11 @@
 import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { type AddressInfo, createServer, type Server } from 'node:net';
+import { Server as TlsServer } from 'node:tls';
 import { errorText } from '../core/text.ts';
 import type { AggregatorOptions } from './options.ts';
 
 /** Thousands of agents come back at once after a restart. */
-export const BACKLOG = 4096;
+const BACKLOG = 4096;
 
 const REASONS: Record<string, string> = {
   EADDRINUSE: 'the port is in use',
@@ -12,14 +13,26 @@ const REASONS: Record<string, string> = {
   EACCES: 'permission denied',
 };
 
-/** Run before the store is taken over: a second start by mistake must not supersede the first and then exit. */
-export async function checkCanListen({ host, port }: AggregatorOptions['listen']): Promise<void> {
-  const probe = createServer((socket) => socket.destroy()).listen({ host, port });
+export interface Address {
+  url: string;
+  port: number;
+}
+
+/** Not Fastify's `listen`, which for `localhost` opens a second server that takes no agents. */
+export async function listen(server: Server, wanted: AggregatorOptions['listen']): Promise<Address> {
   try {
-    await once(probe, 'listening');
+    await once(server.listen({ ...wanted, backlog: BACKLOG }), 'listening');
   } catch (error) {
     const reason = REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? errorText(error);
-    throw new Error(`cannot listen on ${host} port ${port}: ${reason}`);
+    throw new Error(`cannot listen on ${wanted.host} port ${wanted.port}: ${reason}`);
   }
+  const { address, family, port } = server.address() as AddressInfo;
+  const scheme = server instanceof TlsServer ? 'https' : 'http';
+  return { url: `${scheme}://${family === 'IPv6' ? `[${address}]` : address}:${port}`, port };
+}
+
+export async function checkCanListen(wanted: AggregatorOptions['listen']): Promise<void> {
+  const probe = createServer((socket) => socket.destroy());
+  await listen(probe, wanted);
   await once(probe.close(), 'close');
 }

@@ -1,4 +1,4 @@
-export type ActionMode = 'off' | 'dry-run' | 'on';
+import { type ActionMode, checkActionOptions } from './actions/options.ts';
 
 /** The flags of `cniwatch aggregator`. Durations are in milliseconds, sizes in bytes. */
 export interface AggregatorOptions {
@@ -14,7 +14,7 @@ export interface AggregatorOptions {
   caConfigmap?: string;
   namespace?: string;
   podName?: string;
-  lease: string;
+  lease?: string;
   agentServiceAccount?: string;
   readerServiceAccount?: string;
   audience: string;
@@ -46,6 +46,10 @@ export function historyLasts({ databaseUrl, lastingStorage, podName, kubernetes 
   return databaseUrl !== undefined || lastingStorage === true || !inPod;
 }
 
+/** Each installation has its own, so that two in one namespace do not supersede each other. */
+export const leaseName = ({ lease, agentDaemonset = 'cniwatch' }: AggregatorOptions): string =>
+  lease ?? `${agentDaemonset.replace(/-agent$/, '')}-aggregator`;
+
 /** Refuses flags that would silently do nothing. */
 export function checkOptions(options: AggregatorOptions): void {
   const { podEvents, nodeCondition, repair, caConfigmap, agentDaemonset } = options;
@@ -59,5 +63,6 @@ export function checkOptions(options: AggregatorOptions): void {
   const [flag] = Object.entries(needKubernetes).find(([, isSet]) => isSet) ?? [];
   if (flag && !options.kubernetes) throw new Error(`${flag} cannot be used with --no-kubernetes`);
   if (caConfigmap !== undefined && options.tlsCa === undefined) throw new Error('--ca-configmap needs --tls-ca');
+  checkActionOptions({ ...options, lastingStorage: historyLasts(options) });
   if (options.heartbeat < 50 || options.heartbeat > 600_000) throw new Error('--heartbeat must be from 50ms to 10m');
 }

@@ -56,7 +56,7 @@ function addKubernetes(command: Command): void {
     .option('--api-server <url>', "replaces the API server's address")
     .option('--namespace <name>', 'namespace that cniwatch is installed in')
     .option('--pod-name <name>', "the aggregator's own pod; it stands down when that is deleted or replaced")
-    .option('--lease <name>', 'Lease that the newest aggregator takes', 'cniwatch-aggregator')
+    .option('--lease <name>', 'Lease that the newest aggregator takes (default: named after --agent-daemonset)')
     .option('--agent-daemonset <name>', 'tells which nodes should have an agent')
     .option('--agent-service-account <name>', "accept this service account's tokens from agents")
     .option('--reader-service-account <name>', "accept this service account's tokens from readers")

@@ -1,0 +1,89 @@
+import { errorText } from '../core/text.ts';
+import type { ClusterWatch, KubeClient, KubeRequest, KubeResponse } from '../kube/client.ts';
+import { type Actions, startActions } from './actions/index.ts';
+import type { LiveHub } from './live-hub.ts';
+import { type AggregatorOptions, historyLasts, leaseName } from './options.ts';
+import type { Sessions } from './sessions/index.ts';
+import { Succession } from './succession.ts';
+
+/** Each action writes with a method of its own. */
+const ACTION_OF: Partial<Record<KubeRequest['method'], string>> = {
+  POST: 'pod-event',
+  PATCH: 'node-condition',
+  DELETE: 'repair',
+};
+
+/** All that the aggregator does with Kubernetes: the watch, token reviews, succession and actions. */
+export class Cluster {
+  readonly namespace: string;
+  tokenReviews = 0;
+  readonly actionCounts = Object.values(ACTION_OF).flatMap((action) =>
+    ['done', 'failed'].map((outcome) => ({ action, outcome, count: 0 })),
+  );
+  private watch: ClusterWatch | undefined;
+  private actions: Actions | undefined;
+
+  private constructor(
+    readonly kube: KubeClient,
+    private readonly options: AggregatorOptions,
+  ) {
+    this.namespace = options.namespace ?? kube.namespace;
+  }
+
+  /** Reads the kubeconfig, and sends nothing yet. */
+  static async create(options: AggregatorOptions): Promise<Cluster> {
+    const { createKubeClient } = await import('../kube/index.ts');
+    try {
+      return new Cluster(createKubeClient({ kubeconfig: options.kubeconfig, apiServer: options.apiServer }), options);
+    } catch (error) {
+      throw new Error(`${errorText(error)} (to run without a cluster, give --no-kubernetes)`);
+    }
+  }
+
+  start(hub: LiveHub, sessions: Pick<Sessions, 'observe'>, askToStop: (reason: string) => void): void {
+    const { kube, namespace, options } = this;
+    this.watch = kube.watchCluster((input) => {
+      hub.apply(input);
+      hub.guard('coverage', () => sessions.observe(input));
+    });
+    hub.whenLoaded(() => {
+      const settings = { ...options, lastingStorage: historyLasts(options), watch: this };
+      this.actions = startActions(hub, { request: (request) => this.act(request) }, settings);
+    });
+    if (options.podName === undefined) return;
+    const succession = new Succession(hub, kube, {
+      namespace,
+      podName: options.podName,
+      lease: leaseName(options),
+      onVacant: () => askToStop('its successor is gone, so a fresh start takes over again'),
+    });
+    hub.onTick(() => void succession.tick());
+  }
+
+  stop(): void {
+    this.watch?.stop();
+    this.actions?.stop();
+  }
+
+  health(): ReturnType<ClusterWatch['health']> {
+    return this.watch?.health() ?? { state: 'syncing', staleSince: null, error: null };
+  }
+
+  reviewToken(token: string, audience: string): ReturnType<KubeClient['reviewToken']> {
+    this.tokenReviews++;
+    return this.kube.reviewToken(token, audience);
+  }
+
+  private async act(request: KubeRequest): Promise<KubeResponse> {
+    let response: KubeResponse | undefined;
+    try {
+      return (response = await this.kube.request(request));
+    } finally {
+      const outcome = response && response.status < 300 ? 'done' : 'failed';
+      const counter = this.actionCounts.find(
+        (each) => each.action === ACTION_OF[request.method] && each.outcome === outcome,
+      );
+      if (counter) counter.count++;
+    }
+  }
+}
