@@ -10,6 +10,9 @@ const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const BUNDLES: Record<string, string> = {
   cniwatch: 'cli/main.ts',
   explain: 'cli/explain/run.ts',
+  archive: 'cli/explain/archive.ts',
+  'read-bundle': 'core/formats/bundle.ts',
+  'parse-yaml': 'core/formats/parse-yaml.ts',
   scan: 'cli/scan/run.ts',
   causes: 'cli/causes/run.ts',
   bundle: 'cli/bundle/run.ts',

@@ -8,7 +8,8 @@ const TALK =
 const HEALTHY = /\b(?:INFO|DEBUG|TRACE)\b|\[(?:info|debug|verbose)\]|\t(?:info|debug)\t/;
 
 /** A capital, many words and a full stop, with none of the colons that join an error's layers. */
-const isSentence = (text: string): boolean => /^\W*[A-Z][a-z]* [^:=]{20,}[.?!]$/.test(text) && text.split(' ').length > 7;
+const isSentence = (text: string): boolean =>
+  /^\W*[A-Z][a-z]* [^:=]{20,}[.?!]$/.test(text) && text.split(' ').length > 7;
 
 /** The parts of a line that could be an error: all of it, or what a sentence quotes or introduces with a colon. */
 export function bareErrors(line: string): string[] {

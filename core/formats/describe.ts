@@ -17,7 +17,8 @@ export interface Description {
 }
 
 export const DESCRIBE_START = /^\s*Name:\s+([a-z0-9][\w.-]{0,252})\s*$/;
-const SECTION = /^(Init Containers|Containers|Ephemeral Containers|Conditions|Volumes|Allocatable|Capacity|System Info|Addresses|Allocated resources):\s*$/;
+const SECTION =
+  /^(Init Containers|Containers|Ephemeral Containers|Conditions|Volumes|Allocatable|Capacity|System Info|Addresses|Allocated resources):\s*$/;
 const FIELD = /^([A-Za-z][\w ./-]{0,120}?):(?:\s+(.*))?$/;
 const GO_DATE = /[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} [\d:]{8} [+-]\d{4}/g;
 
@@ -134,7 +135,8 @@ function kindOf(lines: string[]): Subject['kind'] {
 export function readDescription(lines: string[], now: number): Description {
   const name = DESCRIBE_START.exec(lines[0] ?? '')?.[1] ?? '';
   const kind = kindOf(lines);
-  if (kind === null || kind === 'Other') return { subject: { kind, namespace: null, name: null, node: null }, inputs: [] };
+  if (kind === null || kind === 'Other')
+    return { subject: { kind, namespace: null, name: null, node: null }, inputs: [] };
   const sections = splitSections(lines);
   const inputs = objectToInputs(kind === 'Pod' ? podObject(name, sections, now) : nodeObject(name, sections), kind);
   const pod = inputs[0]?.kind === 'pod' ? inputs[0].pod : null;

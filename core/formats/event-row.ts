@@ -46,7 +46,9 @@ function splitAfter(line: string, reasonEnd: number): Pick<Row, 'component' | 'c
   const wide = line.slice(tail).search(WIDE_END);
   const end = wide === -1 ? line.length : tail + wide;
   // Columns of a shape not known above still end where a failure's first words begin.
-  const opening = line.slice(start, start + 300).search(/\(combined from|Failed (?:to )?create pod sandbox|error killing pod/);
+  const opening = line
+    .slice(start, start + 300)
+    .search(/\(combined from|Failed (?:to )?create pod sandbox|error killing pod/);
   if (opening > 0 && !/[a-z]: /.test(line.slice(start, start + opening))) start += opening;
   return { component, columns: line.slice(0, start) + line.slice(end), message: line.slice(start, end).trim() };
 }
@@ -63,7 +65,13 @@ function splitRow(line: string): Row | null {
   const last = REASON_LAST.exec(line.slice(tail));
   const marked = last && findMarker(line.slice(0, tail + last.index));
   if (marked) {
-    return { type: last[2] ?? null, reason: last[1] ?? '', component: null, columns: marked.before, message: marked.message };
+    return {
+      type: last[2] ?? null,
+      reason: last[1] ?? '',
+      component: null,
+      columns: marked.before,
+      message: marked.message,
+    };
   }
   const head = line.slice(0, REASON_REACH);
   const typed = TYPE_AND_REASON.exec(head);
@@ -94,7 +102,18 @@ export function readEventEntry({ message, fields, time, host }: LogEntry): Clust
   if (message !== 'Event occurred' || fields.reason === undefined) return null;
   const [name = null, namespace = null] = (fields.object ?? '').slice(0, 400).split('/').filter(Boolean).reverse();
   const event = { type: fields.type ?? null, reason: fields.reason, message: fields.message ?? '', component: null };
-  return { ...event, kind: fields.kind ?? null, namespace, name, uid: null, host, key: null, count: 1, firstTime: null, time };
+  return {
+    ...event,
+    kind: fields.kind ?? null,
+    namespace,
+    name,
+    uid: null,
+    host,
+    key: null,
+    count: 1,
+    firstTime: null,
+    time,
+  };
 }
 
 function fingerprint(text: string): string {

@@ -114,7 +114,9 @@ export function createJsonSplitter(onValue: (value: unknown, kind?: string) => v
       }
     }
     keep(text.length);
-    return (item ?? outer).length > MAX_VALUE_LENGTH ? broken('a value in it is larger than 32 MiB') : { state: 'open' };
+    return (item ?? outer).length > MAX_VALUE_LENGTH
+      ? broken('a value in it is larger than 32 MiB')
+      : { state: 'open' };
   };
 
   return { push, end: () => ({ state: 'broken', problem: 'it ends too early', rest: item ?? (isList ? '' : outer) }) };

@@ -19,7 +19,8 @@ export interface KubectlOutput {
   readonly pending: boolean;
 }
 
-const COMMAND = /^(?:[^"]{0,100}[$#>%❯➜] *|\s*)`?(?:sudo )?(?:(?:microk8s|k3s|k0s|minikube)[ .])?(?:kubectl(?:\.exe)?|oc|k|kc) +(?=\S).{0,200}?\b(?:get|describe|events)\b/;
+const COMMAND =
+  /^(?:[^"]{0,100}[$#>%❯➜] *|\s*)`?(?:sudo )?(?:(?:microk8s|k3s|k0s|minikube)[ .])?(?:kubectl(?:\.exe)?|oc|k|kc) +(?=\S).{0,200}?\b(?:get|describe|events)\b/;
 const EVENTS_HEADER = /^\s*(?:Events:(?:\s|$)|Type\s+Reason\s+Age\s|FirstSeen\s+LastSeen\s)/;
 const NOBODY: Subject = { kind: null, namespace: null, name: null, node: null };
 const MAX_DESCRIPTION_LINES = 5000;
@@ -36,7 +37,8 @@ function commandSubject(line: string): Subject {
 }
 
 function scheduledSubject({ reason, message }: ClusterEvent): Subject | null {
-  const found = reason === 'Scheduled' && /^Successfully assigned (?:([^\s/]+)\/)?([^\s/]+) to (\S+)/.exec(message.slice(0, 512));
+  const found =
+    reason === 'Scheduled' && /^Successfully assigned (?:([^\s/]+)\/)?([^\s/]+) to (\S+)/.exec(message.slice(0, 512));
   return found ? { kind: 'Pod', namespace: found[1] ?? null, name: found[2] ?? null, node: found[3] ?? null } : null;
 }
 
@@ -117,7 +119,8 @@ export function createKubectlOutput(emit: (input: Input) => void, now: number): 
 
   // A config map volume has a Name of its own.
   const isInsideDescription = (line: string): boolean =>
-    description !== null && (/^\s*Type:/.test(description.at(-1) ?? '') || line.search(/\S/) > (description[0]?.search(/\S/) ?? 0));
+    description !== null &&
+    (/^\s*Type:/.test(description.at(-1) ?? '') || line.search(/\S/) > (description[0]?.search(/\S/) ?? 0));
 
   const text = (line: string): void => {
     if (description && description.push(line.slice(0, 20_000)) > MAX_DESCRIPTION_LINES) flush();

@@ -35,7 +35,8 @@ const isRoutineInLogs = ({ operation, message }: Marked): boolean =>
   operation === 'other' || operation === 'not-ready' || (operation !== 'setup' && ALREADY_GONE.test(message));
 
 /** The runtime's clean-up after a failed setup; the line with the setup's own error follows it. */
-const CLEAN_UP = /^(?:Failed to destroy network for sandbox|encountered an error cleaning up|Error stopping network on cleanup)/;
+const CLEAN_UP =
+  /^(?:Failed to destroy network for sandbox|encountered an error cleaning up|Error stopping network on cleanup)/;
 
 export function createLineReader(collector: Collector, origin: Origin): LineReader {
   const { clock } = origin;

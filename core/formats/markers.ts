@@ -56,7 +56,13 @@ const MARKERS: Array<[Operation | null, string[]]> = [
       String.raw`failed to \\*"StartContainer\\*" for \S+ with (?:ErrImagePull|ImagePullBackOff)`,
     ],
   ],
-  [null, [String.raw`Unable to get pod sandbox status: `, String.raw`plugin type=\S+ (?:name=\S+ )?failed \((?:add|delete)\): `]],
+  [
+    null,
+    [
+      String.raw`Unable to get pod sandbox status: `,
+      String.raw`plugin type=\S+ (?:name=\S+ )?failed \((?:add|delete)\): `,
+    ],
+  ],
 ];
 
 // Compiled on first use: most runs never need it.
@@ -75,7 +81,8 @@ function withoutEnclosure(before: string, text: string): string {
   if (before.replaceAll('\\"', '').split('"').length % 2 === 1) return text;
   const close = /(?:^|[^\\])(?:\\\\)*"/.exec(text);
   const end = close ? close.index + close[0].length - 1 : text.length;
-  const closesField = /^"(?:[\s,}\]]*$|, ?"|\s+[\w.-]+=)/.test(text.slice(end, end + 80)) && !/[ =]/.test(text[end - 1] ?? '');
+  const closesField =
+    /^"(?:[\s,}\]]*$|, ?"|\s+[\w.-]+=)/.test(text.slice(end, end + 80)) && !/[ =]/.test(text[end - 1] ?? '');
   if (!close || closesField || text.slice(0, end).includes('\\"')) return unescape(text.slice(0, end));
   return text.replace(/"[\s,]*$/, (quote) => (text.split('"').length % 2 === 0 ? '' : quote));
 }

@@ -23,7 +23,8 @@ function learnClock(head: string, now: number): Clock {
   return Math.abs(offset) <= 56 * QUARTER_HOUR ? { ...placed, offset } : placed;
 }
 
-const REGISTRATION = /(?:Attempting to register|Successfully registered) node\\*"?[ ,]\\*"?(?:node\\*"?[=:](?:\{\\*"name\\*":)?\\*")?([a-z0-9][a-z0-9.-]{0,252})/;
+const REGISTRATION =
+  /(?:Attempting to register|Successfully registered) node\\*"?[ ,]\\*"?(?:node\\*"?[=:](?:\{\\*"name\\*":)?\\*")?([a-z0-9][a-z0-9.-]{0,252})/;
 
 /** `node` is given when the file's place in a bundle tells whose it is. */
 export function learnOrigin(head: string, now: number, node: string | null): Origin {

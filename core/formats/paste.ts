@@ -9,7 +9,16 @@ export function withoutColours(text: string): string {
   return text.includes('\x1b') ? text.replace(TERMINAL_CODES, '') : text;
 }
 
-const ENTITIES: Record<string, string> = { quot: '"', '#34': '"', '#39': "'", '#x27': "'", lt: '<', gt: '>', amp: '&', nbsp: ' ' };
+const ENTITIES: Record<string, string> = {
+  quot: '"',
+  '#34': '"',
+  '#39': "'",
+  '#x27': "'",
+  lt: '<',
+  gt: '>',
+  amp: '&',
+  nbsp: ' ',
+};
 const NEEDS_CARE = /[^ -~]|&[#a-z]|\[[\d;]*[mK]/;
 
 function withPlainCharacters(line: string): string {
@@ -33,7 +42,10 @@ export function cleanLine(raw: string, depth: number): string {
   let line = withPlainCharacters(raw);
   for (let level = 0; level < depth; level += 1) line = line.replace(/^ ?> ?/, '');
   if (!/^\s*[`~|│*<{-]/.test(line) && !line.endsWith('```')) return line;
-  line = line.replace(/^\s*(?:```|~~~)(?:[a-z]*\s*$)?|```$|^\s*(?:<pre>|<code>|\{code\}|\{noformat\})+|(?:<\/pre>|<\/code>)+$/g, '');
+  line = line.replace(
+    /^\s*(?:```|~~~)(?:[a-z]*\s*$)?|```$|^\s*(?:<pre>|<code>|\{code\}|\{noformat\})+|(?:<\/pre>|<\/code>)+$/g,
+    '',
+  );
   if (/^\s*[|│]/.test(line)) return line.replace(/(?:^| )[|│](?= |$)/g, '  ').trimEnd();
   return /^\s*(?:[*-] )?`([^`]+)`\s*$/.exec(line)?.[1] ?? line;
 }

@@ -45,7 +45,9 @@ function phaseOf({ status, restarts }: Omit<Row, 'phase'>, before: Row | undefin
 function sandboxOf(status: string, address: string | undefined): PodState['sandbox'] {
   if (address !== undefined && address !== '<none>') return 'ready';
   if (status === 'ContainerCreating' || (status.startsWith('Init:0/') && address !== undefined)) return 'missing';
-  return /^(?:Running|Completed|CrashLoop|PodInit|Init:[^0])/.test(status) || WAITING.test(status) ? 'ready' : 'unknown';
+  return /^(?:Running|Completed|CrashLoop|PodInit|Init:[^0])/.test(status) || WAITING.test(status)
+    ? 'ready'
+    : 'unknown';
 }
 
 function statusFields(status: string): Partial<PodState> {

@@ -16,8 +16,8 @@ export interface ReaderOptions {
   node?: string | null;
 }
 
-/** Lines up to here are all read; after them, only those with a hint in them and those that continue one. */
-const CLOSELY_READ_LINES = 500;
+/** Every line of this much text is read; after it, only those with a hint in them and those that continue one. */
+const CLOSELY_READ_LENGTH = 128 * 1024;
 /** A longer line loses its middle, unless it is JSON. */
 export const MAX_LINE_LENGTH = 256 * 1024;
 
@@ -36,7 +36,7 @@ export class InputReader {
   private started = false;
   private carried = '';
   private lastLine = '';
-  private lineCount = 0;
+  private lengthRead = 0;
   private quotes = 0;
   private json: { splitter: JsonSplitter; start: string } | null = null;
   private isJsonFile = false;
@@ -106,7 +106,7 @@ export class InputReader {
     if (progress.state === 'open') return '';
     if (progress.state === 'broken') {
       const isLogLine = LOG_RECORD.test(this.json?.start ?? '');
-      if (this.isJsonFile && (!isLogLine || this.lineCount === 0)) this.broken ??= progress.problem;
+      if (this.isJsonFile && (!isLogLine || this.lengthRead === 0)) this.broken ??= progress.problem;
       this.plainFor = progress.rest.length;
     }
     this.json = null;
@@ -114,7 +114,7 @@ export class InputReader {
   }
 
   private get pending(): boolean {
-    return this.lineCount < CLOSELY_READ_LINES || this.yaml !== null || this.records.pending;
+    return this.lengthRead < CLOSELY_READ_LENGTH || this.yaml !== null || this.records.pending;
   }
 
   /** Reads to the end of `text`, or up to a JSON document, from whose start it returns the rest. */
@@ -133,7 +133,7 @@ export class InputReader {
         this.plainFor = 0;
         return text.slice(start);
       }
-      this.readLine(line, start === hinted || this.lineCount < CLOSELY_READ_LINES, start < this.plainFor);
+      this.readLine(line, start === hinted || this.lengthRead < CLOSELY_READ_LENGTH, start < this.plainFor);
       if (this.yamlPieces.length > 0) await this.readYamlPieces();
       start = end + 1;
     }
@@ -159,7 +159,7 @@ export class InputReader {
   }
 
   private readLine(raw: string, wanted: boolean, plain: boolean): void {
-    this.lineCount += 1;
+    this.lengthRead += raw.length + 1;
     this.hasText ||= raw.trim() !== '';
     // The line that closes one of klog's multi-line values looks like a quote.
     if (!this.records.inValue && !this.yaml) this.quotes = quoteDepth(raw);

@@ -24,7 +24,9 @@ export function createRecordReader(collector: Collector, origin: Origin): Record
     while (record.length > 0) {
       const [first = ''] = record;
       const joins = record.length > 1 && !lines.inValue && beginsRecord(first);
-      const { count, text } = joins ? joinWrapped(record, (text) => collector.namesCause(text)) : { count: 1, text: first };
+      const { count, text } = joins
+        ? joinWrapped(record, (text) => collector.namesCause(text))
+        : { count: 1, text: first };
       record = record.slice(count);
       lines.push(text);
     }

@@ -15,12 +15,17 @@ const STATEMENTS: Array<[start: RegExp, operation: Operation | null]> = [
 ];
 
 /** CRI-O at debug level logs each error that it returns, with the method's name. */
-const METHODS: Record<string, Operation> = { RunPodSandbox: 'setup', StopPodSandbox: 'teardown', RemovePodSandbox: 'teardown' };
+const METHODS: Record<string, Operation> = {
+  RunPodSandbox: 'setup',
+  StopPodSandbox: 'teardown',
+  RemovePodSandbox: 'teardown',
+};
 
 /** containerd prints the metadata as `&PodSandboxMetadata{Name:a,Uid:b,…}`, and from 2.1 as `name:"a" uid:"b" …`. */
 export function metadataPod(message: string): PodRef | null {
   const [, name, uid, namespace] =
-    /\b[nN]ame: ?"?([\w.-]{1,253})"?[, ]+[uU]id: ?"?([\w-]{0,64})"?[, ]+[nN]amespace: ?"?([\w-]{1,63})/.exec(message) ?? [];
+    /\b[nN]ame: ?"?([\w.-]{1,253})"?[, ]+[uU]id: ?"?([\w-]{0,64})"?[, ]+[nN]amespace: ?"?([\w-]{1,63})/.exec(message) ??
+    [];
   return podRef(namespace, name, uid);
 }
 
@@ -59,7 +64,18 @@ export function runtimeFailure(entry: LogEntry): Failure | null {
  */
 export function configLoadFailure({ message, fields, time, host }: LogEntry): Failure | null {
   if (!/^failed to (?:reload cni configuration|load cni during init)/i.test(message) || !fields.error) return null;
-  const removed = /(?:REMOVE|RENAME)\b.*\.(?:conf|conflist|json)\\?"|\.(?:conf|conflist|json)\\?": (?:REMOVE|RENAME)/.test(message.slice(0, 1000));
+  const removed =
+    /(?:REMOVE|RENAME)\b.*\.(?:conf|conflist|json)\\?"|\.(?:conf|conflist|json)\\?": (?:REMOVE|RENAME)/.test(
+      message.slice(0, 1000),
+    );
   if (fields.error.includes('no network config found') && !removed) return null;
-  return { source: 'runtime-log', time, node: host, pod: null, sandboxId: null, operation: 'not-ready', message: fields.error };
+  return {
+    source: 'runtime-log',
+    time,
+    node: host,
+    pod: null,
+    sandboxId: null,
+    operation: 'not-ready',
+    message: fields.error,
+  };
 }

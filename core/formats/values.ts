@@ -20,7 +20,8 @@ function deletion(input: Input): Input {
 }
 
 const isLogRecord = (record: Record<string, unknown>): boolean =>
-  ['MESSAGE', 'msg', 'log', 'textPayload', 'jsonPayload'].some((key) => key in record) && !isRecord(record.involvedObject);
+  ['MESSAGE', 'msg', 'log', 'textPayload', 'jsonPayload'].some((key) => key in record) &&
+  !isRecord(record.involvedObject);
 
 /** A manifest, such as a Deployment or a ConfigMap, tells of no failure whatever its text says. */
 const isObject = (record: Record<string, unknown>): boolean =>

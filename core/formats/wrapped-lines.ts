@@ -6,7 +6,8 @@ const RECORD_START = new RegExp(
   String.raw`^\s*(?:[IWEF]\d{4} \d\d:|\S{2,5} +\d\d? \d\d:\d\d:\d\d|\[?\d{4}-\d\d-\d\d[T ]\d\d:|time="|level=|[A-Z]{4}\[|\{"|(?:Warning|Normal)\s+[A-Z]|(?:[a-z0-9-]+\s+)?${AGE}\s+(?:\(x|Warning|Normal|\d)|ns/\S+ pod/|(?:Name|Events):(?:\s|$)|\S+\s+(?:\S+\s+)?\d+/\d+\s+[A-Z])`,
 );
 const SYSLOG_PREFIX = /^\S{2,5} +\d\d? \d\d:\d\d:\d\d \S+ \S+: /;
-const OUTER_WORDS = /Failed (?:to )?create pod sandbox|FailedCreatePodSandBox|error killing pod|\.go:\d+\] | level=\w+ msg=/;
+const OUTER_WORDS =
+  /Failed (?:to )?create pod sandbox|FailedCreatePodSandBox|error killing pod|\.go:\d+\] | level=\w+ msg=/;
 
 const MIN_WIDTH = 40;
 const MAX_WIDTH = 500;
@@ -33,8 +34,10 @@ function isAnother(first: string, line: string): boolean {
 function hardWrapped(lines: string[]): { count: number; text: string } | null {
   const [first = '', second = ''] = lines;
   const width = Math.max(first.length, second.length);
-  const isFull = (line: string | undefined): boolean => line !== undefined && line.length >= width - 1 && line.length <= width;
-  if (width < MIN_WIDTH || width > MAX_WIDTH || !isFull(first) || !isFull(second) || isAnother(first, second)) return null;
+  const isFull = (line: string | undefined): boolean =>
+    line !== undefined && line.length >= width - 1 && line.length <= width;
+  if (width < MIN_WIDTH || width > MAX_WIDTH || !isFull(first) || !isFull(second) || isAnother(first, second))
+    return null;
   let count = 2;
   while (isFull(lines[count - 1]) && (lines[count]?.length ?? Infinity) <= width) count += 1;
   const pieces = lines.slice(0, count);
@@ -45,7 +48,8 @@ const isUnfinished = (text: string): boolean =>
   /[:=,[(\\]\s*$/.test(text.slice(-20)) || text.replaceAll('\\"', '').split('"').length % 2 === 0;
 
 /** A sentence, a prompt, a key or a header starts something new. */
-const STARTS_ANEW = /^(?:\s*(?:[$#*}\]]|- |"?\w[\w ]{0,30}"?:(?:\s\s|\s*$| ["'\d{[]))|[A-Z][a-z']* (?!the agent)|[A-Z][a-z]+\W*$|[A-Z]{3,}\s)/;
+const STARTS_ANEW =
+  /^(?:\s*(?:[$#*}\]]|- |"?\w[\w ]{0,30}"?:(?:\s\s|\s*$| ["'\d{[]))|[A-Z][a-z']* (?!the agent)|[A-Z][a-z]+\W*$|[A-Z]{3,}\s)/;
 
 /** The rest of a wrapped line is no wider than its start, and an error's own lines do not read like a new thought. */
 function softWrapped(lines: string[]): string[] {
@@ -72,9 +76,13 @@ export function joinWrapped(lines: string[], namesCause: (text: string) => boole
   if (lines.length === 1) return alone;
   const hard = hardWrapped(lines);
   const pieces = softWrapped(lines);
-  const soft = { count: pieces.length, text: pieces.map((piece, index) => (index ? piece.trim() : piece.trimEnd())).join(' ') };
+  const soft = {
+    count: pieces.length,
+    text: pieces.map((piece, index) => (index ? piece.trim() : piece.trimEnd())).join(' '),
+  };
   // Lines of one width that all end between words were filled by a program that wraps words.
-  if (hard && (namesCause(hard.text) || !namesCause(soft.text))) return findMarker(hard.text) || namesCause(hard.text) ? hard : alone;
+  if (hard && (namesCause(hard.text) || !namesCause(soft.text)))
+    return findMarker(hard.text) || namesCause(hard.text) ? hard : alone;
   if (soft.count === 1 || findMarker(soft.text + pieces.join('')) === null) return alone;
   const isCut = isUnfinished(first) || first.length < 130 || /^\s/.test(pieces[1] ?? '');
   if (!isCut && namesCause(first)) return alone;

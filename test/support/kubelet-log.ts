@@ -34,19 +34,39 @@ function healthyStatement(index: number): Statement {
       return ['I', 'util.go:30', `"No sandbox for pod can be found. Need to start a new one" ${pod}`];
     case 4:
     case 5:
-      return ['I', 'kubelet.go:2453', `"SyncLoop (PLEG): event for pod" ${pod} event={"ID":"${uid(index)}","Type":"ContainerStarted","Data":"${hex(index, 64)}"}`];
+      return [
+        'I',
+        'kubelet.go:2453',
+        `"SyncLoop (PLEG): event for pod" ${pod} event={"ID":"${uid(index)}","Type":"ContainerStarted","Data":"${hex(index, 64)}"}`,
+      ];
     case 6:
-      return ['I', 'pod_startup_latency_tracker.go:104', `"Observed pod startup duration" ${pod} podStartSLOduration=1.52 podStartE2EDuration="1.52s"`];
+      return [
+        'I',
+        'pod_startup_latency_tracker.go:104',
+        `"Observed pod startup duration" ${pod} podStartSLOduration=1.52 podStartE2EDuration="1.52s"`,
+      ];
     case 7:
-      return ['I', 'prober.go:107', `"Probe failed" probeType="Readiness" ${pod} containerName="app" probeResult="failure" output="HTTP probe failed with statuscode: 503"`];
+      return [
+        'I',
+        'prober.go:107',
+        `"Probe failed" probeType="Readiness" ${pod} containerName="app" probeResult="failure" output="HTTP probe failed with statuscode: 503"`,
+      ];
     case 8:
       return ['I', 'kubelet.go:2525', `"SyncLoop (probe)" probe="readiness" status="ready" ${pod}`];
     case 9:
       return ['I', 'scope.go:117', `"RemoveContainer" containerID="${hex(index, 64)}"`];
     case 10:
-      return ['E', 'log.go:32', `"ContainerStatus from runtime service failed" err="rpc error: code = NotFound desc = an error occurred when try to find container: not found" containerID="${hex(index, 64)}"`];
+      return [
+        'E',
+        'log.go:32',
+        `"ContainerStatus from runtime service failed" err="rpc error: code = NotFound desc = an error occurred when try to find container: not found" containerID="${hex(index, 64)}"`,
+      ];
     default:
-      return ['I', 'kubelet_volumes.go:163', `"Cleaned up orphaned pod volumes dir" podUID="${uid(index)}" path="/var/lib/kubelet/pods/${uid(index)}/volumes"`];
+      return [
+        'I',
+        'kubelet_volumes.go:163',
+        `"Cleaned up orphaned pod volumes dir" podUID="${uid(index)}" path="/var/lib/kubelet/pods/${uid(index)}/volumes"`,
+      ];
   }
 }
 
@@ -62,7 +82,11 @@ export function failedAttempt(attempt: number, podIndex: number): Statement[] {
     ['E', 'log.go:32', `"RunPodSandbox from runtime service failed" err=${quote(error)}`],
     ['E', 'kuberuntime_sandbox.go:70', `"Failed to create sandbox for pod" err=${quote(error)} ${pod}`],
     ['E', 'kuberuntime_manager.go:1237', `"CreatePodSandbox for pod failed" err=${quote(error)} ${pod}`],
-    ['E', 'pod_workers.go:1301', `"Error syncing pod, skipping" err=${quote(wrapped)} ${pod} podUID="${uid(podIndex)}"`],
+    [
+      'E',
+      'pod_workers.go:1301',
+      `"Error syncing pod, skipping" err=${quote(wrapped)} ${pod} podUID="${uid(podIndex)}"`,
+    ],
   ];
 }
 

@@ -1,0 +1,74 @@
+/** The files of a `cniwatch bundle`, packed or unpacked, which mean what their paths say. */
+import { posix } from 'node:path';
+import { MAX_VALUE_LENGTH } from '../../core/formats/json-splitter.ts';
+import type { Input } from '../../core/model/input.ts';
+import { errorText } from '../../core/text.ts';
+import type { Bytes } from './bytes.ts';
+import { textOf } from './text.ts';
+
+export const MANIFEST = 'manifest.json';
+
+const loadReaders = (): Promise<typeof import('../../core/formats/bundle.ts')> =>
+  import('../../core/formats/bundle.ts');
+
+export interface Bundles {
+  /** Notes a bundle, if `head` is the start of its manifest. The manifest comes before the other files. */
+  recognise(path: string, head: Buffer): Promise<boolean>;
+  /** The path inside its bundle, or null outside any. */
+  inside(path: string): string | null;
+}
+
+export function createBundles(): Bundles {
+  const roots: string[] = [];
+  return {
+    async recognise(path, head) {
+      if (posix.basename(path) !== MANIFEST || !head.includes('cniwatch-bundle')) return false;
+      if (!(await loadReaders()).isBundleManifest(head.toString())) return false;
+      roots.push(path.slice(0, -MANIFEST.length));
+      return true;
+    },
+    inside(path) {
+      const root = roots.findLast((candidate) => path.startsWith(candidate));
+      return root === undefined ? null : path.slice(root.length);
+    },
+  };
+}
+
+function bounded(text: string): string {
+  if (text.length > MAX_VALUE_LENGTH) throw new Error('it holds a value larger than 32 MiB');
+  return text;
+}
+
+/** Whether this is the start of what `cniwatch node NAME -o json` prints. */
+export function isNodeReport(head: Buffer): boolean {
+  return /^\s*\{\s*"name": ?"[^"]*",\s*"readiness": ?"/.test(head.toString('latin1', 0, 600).replace(/[^\n -~]/g, ''));
+}
+
+export async function readNodeFile(bytes: Bytes, add: (input: Input) => void): Promise<void> {
+  let whole = '';
+  for await (const text of textOf(bytes)) whole = bounded(whole + text);
+  add((await loadReaders()).readNodeReport(whole));
+}
+
+/** Reads every good line, and then throws for the first bad one. */
+export async function readInputsFile(bytes: Bytes, add: (input: Input) => void): Promise<void> {
+  const { readInputLine } = await loadReaders();
+  let problem: string | undefined;
+  let number = 0;
+  const read = (line: string): void => {
+    number += 1;
+    try {
+      if (line.trim() !== '') add(readInputLine(line));
+    } catch (error) {
+      problem ??= `line ${number}: ${errorText(error)}`;
+    }
+  };
+  let carried = '';
+  for await (const text of textOf(bytes)) {
+    const lines = bounded(carried + text).split('\n');
+    carried = lines.pop() ?? '';
+    lines.forEach(read);
+  }
+  read(carried);
+  if (problem !== undefined) throw new Error(problem);
+}

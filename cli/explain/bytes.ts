@@ -1,0 +1,73 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+
+export type Bytes = AsyncIterable<Buffer>;
+
+/** Small enough that the text of each chunk dies young, which keeps the heap flat. */
+const CHUNK_SIZE = 96 * 1024;
+
+/** Reads without a stream, which would cost more to set up than a short paste costs to explain. */
+function* readChunks(descriptor: number): Generator<Buffer> {
+  for (;;) {
+    const chunk = Buffer.allocUnsafe(CHUNK_SIZE);
+    const length = readSync(descriptor, chunk);
+    if (length === 0) return;
+    yield chunk.subarray(0, length);
+  }
+}
+
+export async function* fileBytes(path: string): Bytes {
+  const descriptor = openSync(path, 'r');
+  try {
+    for (const chunk of readChunks(descriptor)) yield await Promise.resolve(chunk);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export async function* stdinBytes(): Bytes {
+  try {
+    yield* readChunks(0);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    // A parent may have left the pipe non-blocking; and Windows reports a pipe's end as an error.
+    if (code === 'EAGAIN') yield* process.stdin as Bytes;
+    else if (code !== 'EOF') throw error;
+  }
+}
+
+export interface Peeked {
+  /** As long as a sample needs to be, however the bytes trickle in. */
+  head: Buffer;
+  /** Starts with `head`. */
+  all: Bytes;
+  close: () => Promise<unknown>;
+}
+
+export async function peek(bytes: Bytes): Promise<Peeked> {
+  const iterator = bytes[Symbol.asyncIterator]();
+  const chunks: Buffer[] = [];
+  let rest = (): Bytes | Buffer[] => ({ [Symbol.asyncIterator]: () => iterator });
+  try {
+    for (let length = 0; length < CHUNK_SIZE;) {
+      const next = await iterator.next();
+      if (next.done) {
+        rest = () => [];
+        break;
+      }
+      chunks.push(next.value);
+      length += next.value.length;
+    }
+  } catch (error) {
+    if (chunks.length === 0) throw error;
+    // What came before the failure, as in a gzip file that was cut short, is still worth reading.
+    rest = () => {
+      throw error;
+    };
+  }
+  const head = Buffer.concat(chunks);
+  async function* all(): Bytes {
+    yield head;
+    yield* rest();
+  }
+  return { head, all: all(), close: async () => iterator.return?.() };
+}

@@ -1,0 +1,54 @@
+import { fstatSync } from 'node:fs';
+import { apply, createState, finish, listIncidents } from '../../core/correlate/index.ts';
+import { createCollector } from '../../core/formats/collector.ts';
+import { plural } from '../../core/text.ts';
+import { loadCatalogue } from '../load-catalogue.ts';
+import type { OutputFormat } from '../options.ts';
+import { inert } from '../render/inert.ts';
+import { printIncidents, printNote } from '../render/print.ts';
+import { createProgress } from './progress.ts';
+import { Sources, STDIN } from './sources.ts';
+
+export interface ExplainOptions {
+  output: OutputFormat;
+  rules?: string;
+  full?: boolean;
+}
+
+const MAX_NOTES = 10;
+
+function printNotes({ notes, binaryFiles: [binary, ...others] }: Sources): void {
+  for (const note of notes.slice(0, MAX_NOTES)) printNote(`note: ${note}`);
+  if (notes.length > MAX_NOTES)
+    printNote(`note: ${plural(notes.length - MAX_NOTES, 'more file')} could not be read in full`);
+  if (binary === undefined) return;
+  printNote(`note: skipped the binary file ${binary}${others.length > 0 ? ` and ${others.length} more` : ''}`);
+}
+
+export async function explain(files: string[], { output, rules, full }: ExplainOptions): Promise<void> {
+  const now = Date.now();
+  const catalogue = await loadCatalogue(rules);
+  const state = createState({ catalogue, mode: 'past' });
+  const collector = createCollector((input) => apply(state, input, now), catalogue);
+  const progress = createProgress(() => (process.stderr.isTTY && process.env.TERM !== 'dumb' ? process.stderr : null));
+  const sources = new Sources(collector, progress, now);
+
+  if (files.length === 0 && fstatSync(0).isCharacterDevice() && process.stdin.isTTY) {
+    printNote('Paste the log, events or error, then press Ctrl-D.');
+  }
+  for (const file of files.length > 0 ? files : [STDIN]) await sources.read(file);
+  progress.clear();
+  collector.finish();
+  finish(state, now);
+
+  const incidents = listIncidents(state);
+  // With part of the input unread, "no failure" would be a claim that nothing backs.
+  if (incidents.length > 0 || sources.errors.length === 0) {
+    const empty = sources.hasText
+      ? 'No sandbox failure found in the input.'
+      : 'The input is empty: no failure to explain.';
+    await printIncidents(incidents, output, { empty, full });
+  }
+  printNotes(sources);
+  if (sources.errors.length > 0) throw new Error(inert(sources.errors.join('; ')));
+}

@@ -1,0 +1,126 @@
+/** Opens files, directories and archives down to text. What cannot be read is noted, and the rest is still read. */
+import { readdirSync, realpathSync, statSync } from 'node:fs';
+import type { Collector } from '../../core/formats/collector.ts';
+import { InputReader } from '../../core/formats/reader.ts';
+import type { Input } from '../../core/model/input.ts';
+import { errorText } from '../../core/text.ts';
+import { createBundles, isNodeReport, MANIFEST, readInputsFile, readNodeFile } from './bundle-files.ts';
+import { type Bytes, fileBytes, peek, stdinBytes } from './bytes.ts';
+import type { Progress } from './progress.ts';
+import { sniff } from './sniff.ts';
+import { textOf } from './text.ts';
+
+export const STDIN = '-';
+const STDIN_NAME = 'standard input';
+/** A must-gather is a tar.gz that holds gzipped logs, and may itself be in another archive. */
+const MAX_NESTING = 6;
+
+const SYSTEM_ERRORS: Record<string, string> = {
+  ENOENT: 'no such file or directory',
+  ENOTDIR: 'no such file or directory',
+  EACCES: 'permission denied',
+  ELOOP: 'too many symbolic links',
+};
+
+const describe = (error: unknown): string =>
+  SYSTEM_ERRORS[(error as NodeJS.ErrnoException).code ?? ''] ?? errorText(error);
+
+/** Rotated logs in the order they were written: kubelet.log.10, kubelet.log.2.gz, kubelet.log. */
+function compareNames(a: string, b: string): number {
+  const [first, second] = [a, b].map((name) => /^(.*?)(?:\.(\d{1,3})|[-.](\d{8}[\d-]*))?(?:\.gz)?$/s.exec(name));
+  const order = (x = '', y = ''): number => Number(x > y) - Number(x < y);
+  const byAge = Number(second?.[2] ?? -1) - Number(first?.[2] ?? -1) || order(first?.[3] ?? '~', second?.[3] ?? '~');
+  return Number(b === MANIFEST) - Number(a === MANIFEST) || order(first?.[1], second?.[1]) || byAge;
+}
+
+export class Sources {
+  /** What the user named and could not be read in full; each makes the exit status 2. */
+  readonly errors: string[] = [];
+  /** The same for what was only found in a directory or an archive. */
+  readonly notes: string[] = [];
+  readonly binaryFiles: string[] = [];
+  hasText = false;
+
+  private readonly bundles = createBundles();
+  private readonly visited = new Set<string>();
+
+  constructor(
+    private readonly collector: Collector,
+    private readonly progress: Progress,
+    private readonly now: number,
+  ) {}
+
+  async read(path: string): Promise<void> {
+    if (path !== STDIN) return this.attempt(path, true, () => this.readPath(path, true));
+    const bytes = this.progress.track(STDIN_NAME, 0, stdinBytes());
+    return this.attempt(STDIN_NAME, true, () => this.readBytes(STDIN_NAME, bytes, true, 0));
+  }
+
+  private async attempt(name: string, named: boolean, read: () => Promise<void>): Promise<void> {
+    try {
+      await read();
+    } catch (error) {
+      const isOurs = this.bundles.inside(name) !== null || name.endsWith(MANIFEST);
+      (named || isOurs ? this.errors : this.notes).push(`${name}: ${describe(error)}`);
+    }
+  }
+
+  private async readPath(path: string, named: boolean): Promise<void> {
+    const stats = statSync(path);
+    // A pipe or device that was merely found in a directory might never end.
+    if (!named && !stats.isFile() && !stats.isDirectory()) return;
+    if (stats.isFile() || stats.isDirectory()) {
+      const real = realpathSync.native(path);
+      if (this.visited.has(real)) return;
+      this.visited.add(real);
+    }
+    if (!stats.isDirectory())
+      return this.readBytes(path, this.progress.track(path, stats.size, fileBytes(path)), named, 0);
+    for (const name of readdirSync(path).sort(compareNames)) {
+      const inner = `${path.replace(/\/+$/, '')}/${name}`;
+      if (name !== '.git') await this.attempt(inner, false, () => this.readPath(inner, false));
+    }
+  }
+
+  private async readBytes(name: string, bytes: Bytes, named: boolean, nesting: number): Promise<void> {
+    const { head, all, close } = await peek(bytes);
+    try {
+      const content = sniff(head);
+      if (content.kind === 'text') return await this.readText(name, head, all);
+      if (content.kind === 'binary' && named) throw new Error(`it is ${content.advice}`);
+      if (content.kind === 'binary') return void this.binaryFiles.push(name);
+      if (nesting >= MAX_NESTING) throw new Error(`archives are nested more than ${MAX_NESTING} deep`);
+      const { gunzip, readTar } = await import('./archive.ts');
+      if (content.kind === 'gzip') return await this.readBytes(name, gunzip(all), named, nesting + 1);
+      await readTar(all, (path, file) =>
+        this.attempt(`${name}/${path}`, false, () => this.readBytes(`${name}/${path}`, file, false, nesting + 1)),
+      );
+    } finally {
+      await close();
+    }
+  }
+
+  private async readText(name: string, head: Buffer, bytes: Bytes): Promise<void> {
+    const add = (input: Input): void => {
+      this.hasText = true;
+      this.collector.add(input);
+    };
+    if (await this.bundles.recognise(name, head)) return void (this.hasText = true);
+    const path = this.bundles.inside(name) ?? '';
+    if (path === 'incidents.json') return;
+    if (path === 'cluster/inputs.jsonl') return readInputsFile(bytes, add);
+    if (/^nodes\/[^/]+\.json$/.test(path) || isNodeReport(head)) return readNodeFile(bytes, add);
+    const reader = new InputReader({
+      collector: this.collector,
+      now: this.now,
+      node: /^logs\/([^/]+)\//.exec(path)?.[1],
+    });
+    try {
+      for await (const text of textOf(bytes)) await reader.push(text);
+    } finally {
+      await reader.end();
+      this.hasText ||= reader.hasText;
+    }
+    if (reader.broken !== null) throw new Error(`broken JSON: ${reader.broken}`);
+  }
+}
