@@ -58,3 +58,21 @@ function redactValue(value: unknown, depth: number): unknown {
 export function redactJson<T>(value: T): T {
   return redactValue(value, 0) as T;
 }
+
+/** A shorter value may well be an ordinary word. */
+const MIN_SECRET_LENGTH = 8;
+
+const isPath = (text: string): boolean => /^\/(?:etc|var|run|opt|usr|host|home)\//.test(text);
+
+function stringsIn(value: unknown, depth = 0): string[] {
+  if (typeof value === 'string') return [value];
+  if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return [];
+  return Object.values(value).flatMap((item) => stringsIn(item, depth + 1));
+}
+
+/** The values that `redactJson` hides, if they are safe to hide wherever they occur: no paths, and nothing public. */
+export function secretsIn(value: unknown): string[] {
+  const shown = JSON.stringify(redactJson(value));
+  const isHidden = (text: string): boolean => !shown.includes(JSON.stringify(text).slice(1, -1));
+  return stringsIn(value).filter((text) => text.length >= MIN_SECRET_LENGTH && !isPath(text) && isHidden(text));
+}

@@ -1,5 +1,4 @@
 import type { WebSocket } from 'ws';
-import type { Input } from '../../core/model/input.ts';
 import { type AgentMessage, PROTOCOL_VERSION } from '../../core/wire/messages.ts';
 import type { AgentIdentity, Refusal } from '../auth/index.ts';
 import type { Hub } from '../hub.ts';
@@ -12,11 +11,11 @@ type Message<T> = Extract<AgentMessage, { type: T }>;
 
 /** Differences below this are the network's and the event loop's, not the clock's. */
 const CLOCK_NOISE_MS = 2000;
-const TOKEN_INTERVAL_MS = 60_000;
+const TOKEN_INTERVAL_MS = 5000;
 
 /** What all sessions have in common. */
 export interface Shared {
-  hub: Pick<Hub, 'apply' | 'log'>;
+  hub: Pick<Hub, 'apply'>;
   streams: Streams;
   turns: Turns;
   limits: Limits;
@@ -111,7 +110,7 @@ export class Session implements LinkListener {
   }
 
   private report(node: string, { facts, findings }: Pick<Message<'report'>, 'facts' | 'findings'>): void {
-    this.apply({ kind: 'report', node, facts, findings, clockOffset: this.clockOffset });
+    this.shared.hub.apply({ kind: 'report', node, facts, findings, clockOffset: this.clockOffset });
   }
 
   private takeFailures(node: string, stream: Stream, { first, time, failures }: Message<'failures'>, at: number): void {
@@ -121,7 +120,7 @@ export class Session implements LinkListener {
     for (const { series, ...failure } of failures.slice(repeated)) {
       const source = failure.source === 'runtime-log' ? failure.source : 'kubelet-log';
       const moved = failure.time === null ? at : Math.max(0, Math.min(at, failure.time + offset));
-      this.apply({ kind: 'failure', failure: { ...failure, source, node, time: moved } });
+      this.shared.hub.apply({ kind: 'failure', failure: { ...failure, source, node, time: moved } });
     }
     this.link.send({ type: 'received', received: stream.received });
     void this.shared.streams.confirm(stream);
@@ -133,14 +132,5 @@ export class Session implements LinkListener {
     const outcome = await this.shared.checkToken(token);
     // Two copies of a rotated token file need not change together, so only a bound token's refusal ends the session.
     if ('error' in outcome && outcome.status !== 503 && this.identity.node !== null) this.link.refuse(outcome.error);
-  }
-
-  /** One input that trips correlation must not take the aggregator down, nor come back for ever. */
-  private apply(input: Input): void {
-    try {
-      this.shared.hub.apply(input);
-    } catch (error) {
-      this.shared.hub.log.error({ err: error, node: this.node }, `cannot apply a ${input.kind}`);
-    }
   }
 }

@@ -1,0 +1,207 @@
+import { closeSync, fstatSync, openSync, readSync, type Stats } from 'node:fs';
+import { crc32 } from 'node:zlib';
+import { FAILURE_HINT } from '../../core/formats/kubelet-log.ts';
+import type { Failure } from '../../core/model/failure.ts';
+import { type HostRoot, systemErrorText } from '../host-root.ts';
+import { createDater } from './dating.ts';
+import { EMPTY, LineBuffer } from './lines.ts';
+import { type FilePosition, FIRST_LOOK_BACK_MS, type Follower, type LogSink, type Position } from './position.ts';
+import { contentOf, type LogFile, MARK_BYTES, planReading, type Stretch, tailOf } from './rotated.ts';
+import { type LineFormat, Scanner } from './scanner.ts';
+
+/** Polling costs a tenth of what watching a busy log does. */
+const POLL_MS = 200;
+const CHUNK_BYTES = 64 * 2 ** 10;
+const FIRST_LOOK_BACK_BYTES = 256 * 2 ** 10;
+
+const FORMAT: LineFormat = {
+  hint: FAILURE_HINT,
+  // A writer that does not append leaves zeros at the start of a file that was truncated under it.
+  open: (line) => ({ text: line.replace(/^(?:\0+|\uFEFF)/, ''), time: null }),
+};
+
+const describe = (local: string, stats: Stats): LogFile => ({ local, inode: stats.ino, modified: stats.mtimeMs });
+
+/** Follows a log file by name: across renames, copies with truncation and compression, also while the agent was down. */
+export class FileFollower implements Follower {
+  private readonly scanner = new Scanner(FORMAT, (failures, position) => this.take(failures, position));
+  private readonly date = createDater();
+  private readonly buffer = Buffer.allocUnsafe(MARK_BYTES + CHUNK_BYTES);
+  private lines = new LineBuffer();
+  private descriptor: number | null = null;
+  /** The end of the last whole line, and the bytes before it. */
+  private position: FilePosition;
+  private lineTail = EMPTY;
+  /** The end of what has been read, and the bytes before it. */
+  private offset = 0;
+  private tail = EMPTY;
+  private historyBefore: number | null = null;
+  private timer: NodeJS.Timeout | undefined;
+  private stopped = false;
+
+  constructor(
+    private readonly root: HostRoot,
+    private readonly path: string,
+    saved: Position | null,
+    private readonly sink: LogSink,
+    private readonly pollMs = POLL_MS,
+  ) {
+    const now = Date.now();
+    const resumes = saved?.kind === 'file' && saved.path === path;
+    this.position = resumes ? saved : { kind: 'file', path, inode: 0, offset: 0, mark: 0, modified: now, after: now };
+    if (!resumes) this.historyBefore = now - FIRST_LOOK_BACK_MS;
+    void this.poll();
+  }
+
+  stop(): void {
+    this.stopped = true;
+    clearTimeout(this.timer);
+    this.close();
+  }
+
+  private async poll(): Promise<void> {
+    let more = false;
+    try {
+      more = await this.step();
+    } catch (error) {
+      this.close();
+      this.fail(`cannot read ${this.path}: ${systemErrorText(error)}`);
+    }
+    if (this.stopped) return;
+    // One chunk at a time, so that heartbeats go on in a burst.
+    if (more) setImmediate(() => void this.poll());
+    else this.timer = setTimeout(() => void this.poll(), this.pollMs);
+  }
+
+  private fail(reason: string): void {
+    if (!this.stopped) this.sink.state({ status: 'failed', reason });
+  }
+
+  /** Says whether there may be more to read at once. */
+  private async step(): Promise<boolean> {
+    if (this.stopped) return false;
+    const startedAt = Date.now();
+    // Before the last read, so that nothing written to the old file before the new one began is missed.
+    const found = this.root.resolve(this.path);
+    if (this.descriptor !== null && this.readChunk(this.descriptor)) return true;
+    this.scanner.idle();
+    if (found.status !== 'found' || !found.stats.isFile()) {
+      if (found.status === 'missing' && this.historyBefore !== null) this.beginAtNothing();
+      const problem = found.status === 'found' ? 'is not a regular file' : 'does not exist';
+      this.fail(found.status === 'unknown' ? found.reason : `${this.path} ${problem}`);
+      return false;
+    }
+    // After a rename the writer keeps to the old file until it reopens the name.
+    const replaced = found.stats.ino !== this.position.inode && found.stats.size > 0;
+    const moves = this.descriptor === null || replaced;
+    if (moves) await this.open(found.local);
+    else this.position = { ...this.position, after: startedAt };
+    if (!this.stopped) this.sink.state({ status: 'ok', data: { kind: 'file', path: this.path } });
+    return moves;
+  }
+
+  /** A file that appears later is new from its first line. */
+  private beginAtNothing(): void {
+    this.historyBefore = null;
+    this.sink.take([], this.position);
+  }
+
+  private async open(local: string): Promise<void> {
+    this.close();
+    const descriptor = (this.descriptor = openSync(local, 'r'));
+    const stats = fstatSync(descriptor);
+    const current = describe(local, stats);
+    if (this.historyBefore !== null) return this.lookBack(descriptor, current, stats.size);
+    for (const stretch of await planReading(current, this.position)) {
+      if (this.stopped) return;
+      this.begin(stretch);
+      if (stretch.file !== current) await this.readRotated(stretch);
+    }
+  }
+
+  private lookBack(descriptor: number, file: LogFile, size: number): void {
+    const offset = Math.max(0, size - FIRST_LOOK_BACK_BYTES);
+    const bytes = Buffer.allocUnsafe(size - offset);
+    const length = readSync(descriptor, bytes, 0, bytes.length, offset);
+    this.position = { ...this.position, after: this.position.after - FIRST_LOOK_BACK_MS };
+    this.begin({ file, offset, tail: EMPTY });
+    this.consume(bytes.subarray(0, length));
+    this.scanner.flush();
+    this.historyBefore = null;
+    this.sink.take([], this.position);
+  }
+
+  private begin({ file, offset, tail }: Stretch): void {
+    const modified = Math.max(file.modified, this.position.modified);
+    this.position = { ...this.position, inode: file.inode, offset, mark: crc32(tail), modified };
+    this.lines = new LineBuffer();
+    this.offset = offset;
+    this.tail = this.lineTail = tail;
+  }
+
+  private async readRotated({ file, offset }: Stretch): Promise<void> {
+    try {
+      for await (const chunk of contentOf(file, offset)) {
+        if (this.stopped) return;
+        this.consume(chunk);
+      }
+    } catch (error) {
+      // A damaged archive must not keep the agent from the current file, but one that was renamed is looked for again.
+      if (!(error as NodeJS.ErrnoException).code?.startsWith('Z_')) throw error;
+    }
+    this.feed(this.lines.drain(), this.offset);
+    this.scanner.flush();
+  }
+
+  /** Reads the last bytes again with the new ones. If they differ, the file was truncated, even if it has grown back. */
+  private readChunk(descriptor: number): boolean {
+    const known = this.tail.length;
+    const length = readSync(descriptor, this.buffer, 0, known + CHUNK_BYTES, this.offset - known);
+    const intact = length >= known && this.tail.compare(this.buffer, 0, known) === 0;
+    if (intact && length === known && known > 0) return false;
+    const { mtimeMs, size } = fstatSync(descriptor);
+    const cameAndWent = length === 0 && size === 0 && mtimeMs > this.position.modified;
+    if (!intact || cameAndWent) {
+      this.close();
+      return true;
+    }
+    if (length === 0) return false;
+    this.position = { ...this.position, modified: mtimeMs };
+    this.consume(this.buffer.subarray(known, length));
+    return true;
+  }
+
+  private consume(chunk: Buffer): void {
+    const { lines, held } = this.lines.push(chunk);
+    this.offset += chunk.length;
+    this.tail = tailOf(this.tail, chunk);
+    this.feed(lines, this.offset - held);
+  }
+
+  private feed(lines: Buffer, end: number): void {
+    if (lines.length === 0) return;
+    const { position: start, lineTail } = this;
+    // Counted from the end, since the first line may have lost its middle.
+    const positionAt = (index: number): FilePosition =>
+      index === 0
+        ? start
+        : { ...start, offset: end - (lines.length - index), mark: crc32(tailOf(lineTail, lines.subarray(0, index))) };
+    this.position = positionAt(lines.length);
+    this.lineTail = tailOf(lineTail, lines);
+    this.scanner.feed(lines, positionAt);
+  }
+
+  private take(failures: Failure[], position: Position): void {
+    const { historyBefore: from } = this;
+    const now = Date.now();
+    const news = from === null ? failures : failures.filter(({ time }) => time && time >= from && time <= now);
+    const { after, modified } = this.position;
+    if (news.length > 0) this.date(news, Math.min(after, now), modified > after ? Math.min(modified, now) : now);
+    this.sink.take(news, position);
+  }
+
+  private close(): void {
+    if (this.descriptor !== null) closeSync(this.descriptor);
+    this.descriptor = null;
+  }
+}

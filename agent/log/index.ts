@@ -1,0 +1,37 @@
+import type { HostRoot } from '../host-root.ts';
+import { FileFollower } from './file.ts';
+import { JournalFollower, type JournalMatch } from './journal.ts';
+import type { Follower, LogSink, Position } from './position.ts';
+
+export type LogLocation = { file: string } | JournalMatch;
+
+const RELOCATE_MS = 5000;
+
+/** Follows kubelet's log, and moves when `locate` learns better, as when a distribution is installed after the agent. */
+export function followLog(
+  root: HostRoot,
+  locate: () => LogLocation,
+  position: () => Position | null,
+  sink: LogSink,
+): Follower {
+  let current: { key: string; follower: Follower } | undefined;
+  const relocate = (): void => {
+    const location = locate();
+    const key = JSON.stringify(location);
+    if (key === current?.key) return;
+    current?.follower.stop();
+    const follower =
+      'file' in location
+        ? new FileFollower(root, location.file, position(), sink)
+        : new JournalFollower(root, location, position(), sink);
+    current = { key, follower };
+  };
+  relocate();
+  const timer = setInterval(relocate, RELOCATE_MS);
+  return {
+    stop() {
+      clearInterval(timer);
+      current?.follower.stop();
+    },
+  };
+}

@@ -1,0 +1,168 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { errorText, shorten } from '../../core/text.ts';
+import type { HostRoot } from '../host-root.ts';
+import { cursorBefore, isSameEntry, JOURNAL_FORMAT } from './journal-entry.ts';
+import { findJournal, type JournalDirectory } from './journal-files.ts';
+import { LineBuffer, NEWLINE } from './lines.ts';
+import { FIRST_LOOK_BACK_MS, type Follower, type JournalPosition, type LogSink, type Position } from './position.ts';
+import { Scanner } from './scanner.ts';
+
+const CHECK_MS = 2000;
+/** How long journalctl gets to show an entry, before its silence is taken to mean that kubelet logs elsewhere. */
+const PROBE_MS = 10_000;
+const MAX_COMPLAINT = 500;
+const SKIPS_A_FILE = /unsupported feature|insufficient permissions/i;
+
+export interface JournalMatch {
+  journalUnits: string[];
+  identifiers: string[];
+}
+
+/** Either kind will do: a kubelet piped through systemd-cat has an identifier and no unit. */
+function matchArguments({ journalUnits, identifiers }: JournalMatch): string[] {
+  const units = journalUnits.map((unit) => `_SYSTEMD_UNIT=${unit.endsWith('.service') ? unit : `${unit}.service`}`);
+  const names = identifiers.map((name) => `SYSLOG_IDENTIFIER=${name}`);
+  return [...units, ...(units.length > 0 && names.length > 0 ? ['+'] : []), ...names];
+}
+
+/** Follows kubelet's entries through journalctl, and starts it again from the last cursor whenever it must. */
+export class JournalFollower implements Follower {
+  private readonly scanner: Scanner;
+  private readonly timer: NodeJS.Timeout;
+  private position: JournalPosition;
+  private running: { child: ChildProcess; identity: string } | null = null;
+
+  constructor(
+    private readonly root: HostRoot,
+    private readonly match: JournalMatch,
+    saved: Position | null,
+    private readonly sink: LogSink,
+    checkMs = CHECK_MS,
+  ) {
+    const fresh: JournalPosition = { kind: 'journal', cursor: null, after: Date.now() - FIRST_LOOK_BACK_MS };
+    this.position = saved?.kind === 'journal' ? saved : fresh;
+    this.scanner = new Scanner(JOURNAL_FORMAT, (failures, position) => sink.take(failures, position));
+    sink.take([], this.position);
+    this.timer = setInterval(() => this.check(), checkMs);
+    this.check();
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+    this.end();
+  }
+
+  private end(): void {
+    this.running?.child.kill('SIGKILL');
+    this.running = null;
+  }
+
+  private fail(reason: string): void {
+    this.sink.state({ status: 'failed', reason });
+  }
+
+  private check(): void {
+    this.scanner.idle();
+    const directory = findJournal(this.root);
+    if ('reason' in directory) {
+      this.end();
+      this.fail(directory.reason);
+    } else if (this.running?.identity !== directory.identity) {
+      this.end();
+      this.probe(directory);
+    }
+  }
+
+  /** `onExit` gets what went wrong, or null. Nothing is heard from a child that has been replaced. */
+  private run(
+    directory: JournalDirectory,
+    flags: string[],
+    onOutput: (chunk: Buffer) => void,
+    onExit: (problem: string | null) => void,
+  ): ChildProcess | null {
+    // Without --all a long message is null; without --merge, newer versions follow one boot only.
+    const common = ['--directory', directory.local, '--all', '--merge', '--output=json', '--output-fields=MESSAGE'];
+    let child: ChildProcess;
+    try {
+      child = spawn('journalctl', [...common, ...flags, ...matchArguments(this.match)], {
+        stdio: ['ignore', 'pipe', 'pipe'],
+        env: { PATH: process.env.PATH, SYSTEMD_COLORS: '0' },
+      });
+    } catch (error) {
+      this.fail(`cannot run journalctl: ${errorText(error)}`);
+      return null;
+    }
+    this.running = { child, identity: directory.identity };
+    const isCurrent = (): boolean => this.running?.child === child;
+    let complaint = '';
+    const exit = (problem: string | null): void => {
+      if (!isCurrent()) return;
+      this.running = null;
+      onExit(problem);
+    };
+    child.stdout?.on('data', (chunk: Buffer) => isCurrent() && onOutput(chunk));
+    child.stderr?.on('data', (chunk: Buffer) => (complaint = shorten(complaint + chunk.toString(), MAX_COMPLAINT)));
+    child.on('error', (error: NodeJS.ErrnoException) =>
+      exit(`cannot run journalctl: ${error.code === 'ENOENT' ? 'it is not installed' : error.message}`),
+    );
+    child.on('close', (code, signal) => {
+      const said = complaint.replace(/\s+/g, ' ').trim();
+      exit(
+        code === 0 && !SKIPS_A_FILE.test(said) ? null : `journalctl failed: ${said || (signal ?? `status ${code}`)}`,
+      );
+    });
+    return child;
+  }
+
+  /** A follower that sees nothing cannot tell a quiet kubelet from the wrong journal, but one look back can. */
+  private probe(directory: JournalDirectory): void {
+    let seen = false;
+    const onExit = (problem: string | null): void => {
+      clearTimeout(deadline);
+      const names = [...this.match.journalUnits, ...this.match.identifiers].join(' or ');
+      if (seen) this.succeed(directory);
+      else this.fail(problem ?? `${directory.path} has no entry of ${names}; give --preset or --kubelet-log`);
+      if (seen || problem === null) this.follow(directory);
+    };
+    const child = this.run(directory, ['--lines=1'], (chunk) => (seen ||= chunk.includes('__CURSOR')), onExit);
+    const deadline = setTimeout(() => child?.kill('SIGKILL'), PROBE_MS).unref();
+  }
+
+  private succeed({ path }: JournalDirectory): void {
+    this.sink.state({ status: 'ok', data: { kind: 'journal', path } });
+  }
+
+  private follow(directory: JournalDirectory): void {
+    const { cursor, after } = this.position;
+    // Not --after-cursor: when the cursor's own entry has been vacuumed, that skips one which was never read.
+    const from = cursor === null ? `--since=@${Math.floor(after / 1000)}` : `--cursor=${cursor}`;
+    const buffer = new LineBuffer();
+    let first = true;
+    const onOutput = (chunk: Buffer): void => {
+      let { lines } = buffer.push(chunk);
+      if (first && lines.length > 0) {
+        first = false;
+        this.succeed(directory);
+        const end = lines.indexOf(NEWLINE) + 1;
+        if (isSameEntry(cursorBefore(lines, end), cursor)) lines = lines.subarray(end);
+      }
+      this.feed(lines);
+    };
+    this.run(directory, ['--follow', '--no-tail', from], onOutput, (problem) => {
+      if (/seek to cursor/i.test(problem ?? '')) this.position = { ...this.position, cursor: null };
+      this.fail(problem ?? 'journalctl ended');
+    });
+  }
+
+  private feed(lines: Buffer): void {
+    if (lines.length === 0) return;
+    const start = this.position;
+    const after = Date.now();
+    const positionAt = (index: number): JournalPosition => {
+      const cursor = index === 0 ? null : cursorBefore(lines, index);
+      return cursor === null ? start : { kind: 'journal', cursor, after };
+    };
+    this.position = positionAt(lines.length);
+    this.scanner.feed(lines, positionAt);
+  }
+}

@@ -1,0 +1,21 @@
+import type { Failure } from '../../core/model/failure.ts';
+import { MAX_NAME_LENGTH } from '../../core/model/limits.ts';
+import { validTime } from '../../core/formats/time.ts';
+import { shorten } from '../../core/text.ts';
+
+const name = (text: string | null): string | null => text && shorten(text, MAX_NAME_LENGTH);
+
+/** Redacted, and within the wire's schema whatever the line held: a failure that was refused would block the stream. */
+export function fitToLeave(failure: Failure, redact: (text: string) => string): Failure {
+  const { pod, time } = failure;
+  return {
+    source: failure.source,
+    time: time === null ? null : validTime(time),
+    // The aggregator knows the node from the session.
+    node: null,
+    pod: pod && { namespace: name(pod.namespace), name: name(pod.name), uid: name(pod.uid) },
+    sandboxId: name(failure.sandboxId),
+    operation: failure.operation,
+    message: shorten(redact(failure.message)),
+  };
+}

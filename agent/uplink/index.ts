@@ -1,0 +1,133 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import * as v from 'valibot';
+import { errorText } from '../../core/text.ts';
+import { Connection, type Ending } from './connection.ts';
+import { agentUrl, type Credentials, dial, readCa, readToken } from './dial.ts';
+import type { Reports } from './reports.ts';
+import type { Spool } from './spool.ts';
+import type { StateDir } from './state-dir.ts';
+
+const DIRECT = 'aggregator.json';
+const DirectSchema = v.object({ aggregator: v.string(), direct: v.nullable(v.string()) });
+
+const FIRST_DELAY_MS = 500;
+const LONGEST_DELAY_FACTOR = 16;
+/** A connection that ends sooner does not reset the delay, or two agents with one name would take turns for ever. */
+const STEADY_MS = 30_000;
+const REPEAT_LOG_MS = 300_000;
+
+export interface UplinkOptions extends Credentials {
+  url: URL;
+  node: string;
+  spool: Spool;
+  reports: Reports;
+  directory: StateDir;
+  log: Logger;
+  reconnectDelay?: number;
+}
+
+/** Keeps a connection to the aggregator, by its given address or else by the direct one that it last named. */
+export class Uplink {
+  private readonly stopping = new AbortController();
+  private readonly logged = new Map<string, { reason: string; at: number }>();
+  private readonly done: Promise<void>;
+  private connection: Connection | null = null;
+  private direct: URL | null;
+  private preferDirect = false;
+
+  constructor(private readonly options: UplinkOptions) {
+    const saved = options.directory.read(DIRECT, DirectSchema);
+    this.direct = saved?.aggregator === options.url.href ? this.usable(saved.direct) : null;
+    this.done = this.run();
+  }
+
+  wake(what: 'report' | 'failures'): void {
+    this.connection?.wake(what);
+  }
+
+  stop(): Promise<void> {
+    this.stopping.abort();
+    this.connection?.close();
+    return this.done;
+  }
+
+  /** Never from TLS to none, which would give the token away. */
+  private usable(address: string | null): URL | null {
+    const { url } = this.options;
+    const direct = address === null ? null : agentUrl(address);
+    return direct?.protocol === url.protocol && direct.href !== url.href ? direct : null;
+  }
+
+  private async run(): Promise<void> {
+    const { signal } = this.stopping;
+    const { reconnectDelay = FIRST_DELAY_MS } = this.options;
+    for (let factor = 1; !signal.aborted; factor = Math.min(LONGEST_DELAY_FACTOR, factor * 2)) {
+      const startedAt = performance.now();
+      const { welcomed, refused } = await this.tryAddresses();
+      if (welcomed && (!refused || performance.now() - startedAt > STEADY_MS)) factor = 1;
+      // The jitter keeps thousands of agents from coming back in step.
+      await pause(reconnectDelay * factor * (0.5 + Math.random()), undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  private async tryAddresses(): Promise<Ending> {
+    const { url } = this.options;
+    const [first, second] = this.direct && this.preferDirect ? [this.direct, url] : [url, this.direct];
+    const ending = await this.connect(first);
+    return ending.welcomed || second === null || this.stopping.signal.aborted ? ending : this.connect(second);
+  }
+
+  private async connect(url: URL): Promise<Ending> {
+    let ending: Ending;
+    try {
+      this.connection = this.open(url);
+      ending = await this.connection.ended;
+    } catch (error) {
+      ending = { reason: errorText(error), welcomed: false, refused: false };
+    }
+    this.connection = null;
+    if (!this.stopping.signal.aborted) this.complain(url, ending);
+    return ending;
+  }
+
+  /** The token and the CA are read anew each time, since both rotate. */
+  private open(url: URL): Connection {
+    const { options } = this;
+    const serverName = options.serverName ?? options.url.hostname.replace(/^\[|\]$/g, '');
+    let token = readToken(options);
+    return new Connection(dial(url, serverName, token, readCa(options)), {
+      node: options.node,
+      spool: options.spool,
+      reports: options.reports,
+      rotatedToken() {
+        const before = token;
+        try {
+          token = readToken(options);
+        } catch {
+          // The session needs no token, and the next connection will say what is wrong.
+        }
+        return token === before ? null : (token ?? null);
+      },
+      onWelcome: (directUrl) => this.welcomed(url, directUrl),
+    });
+  }
+
+  private welcomed(url: URL, directUrl: string | null): void {
+    const { log, directory, url: given } = this.options;
+    log.info({ aggregator: url.origin }, 'connected');
+    this.logged.clear();
+    this.preferDirect = url !== given;
+    const direct = this.usable(directUrl);
+    if (direct?.href !== this.direct?.href) directory.write(DIRECT, { aggregator: given.href, direct });
+    this.direct = direct;
+  }
+
+  private complain({ origin }: URL, { reason, welcomed }: Ending): void {
+    const last = this.logged.get(origin);
+    if (last?.reason === reason && performance.now() - last.at < REPEAT_LOG_MS) return;
+    this.logged.set(origin, { reason, at: performance.now() });
+    const what = welcomed ? 'lost the aggregator' : 'cannot connect to the aggregator';
+    this.options.log.warn({ aggregator: origin, reason }, `${what}; will keep trying`);
+  }
+}
