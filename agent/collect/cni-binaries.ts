@@ -1,0 +1,31 @@
+import { lstatSync } from 'node:fs';
+import { type BinaryVerdict, HEADER_BYTES, judgeExecutable } from '../../core/cni/executable.ts';
+import type { HostRoot } from '../host-root.ts';
+import { orNull, readStart } from './files.ts';
+
+export type FoundBinary = BinaryVerdict & { path: string | null };
+
+function isDanglingLink(host: HostRoot, directory: string, name: string): boolean {
+  return orNull(() => lstatSync(`${host.resolve(directory).local}/${name}`).isSymbolicLink()) === true;
+}
+
+/** As libcni does: the first regular file of that name wins, whether or not it can be run. */
+export function findBinary(host: HostRoot, name: string, directories: string[]): FoundBinary {
+  if (name.includes('/')) return { path: null, state: 'missing', detail: 'a plugin type cannot be a path' };
+  let verdict: FoundBinary = { path: null, state: 'missing', detail: null };
+  for (const directory of directories) {
+    const path = `${directory}/${name}`;
+    const found = host.resolve(path);
+    if (found.status === 'found' && found.stats.isFile()) {
+      const header = orNull(() => readStart(found.local, HEADER_BYTES)) ?? new Uint8Array();
+      const judged = judgeExecutable(found.stats, header, process.arch);
+      // A copy that the agent cannot see may come first.
+      return verdict.state === 'unknown' && judged.state !== 'ok' ? verdict : { path, ...judged };
+    }
+    if (found.status === 'unknown') verdict = { path: null, state: 'unknown', detail: found.reason };
+    else if (verdict.state === 'missing' && found.status === 'missing' && isDanglingLink(host, directory, name)) {
+      verdict = { path: null, state: 'missing', detail: `${path} links to ${found.real}, which does not exist` };
+    }
+  }
+  return verdict;
+}

@@ -1,0 +1,96 @@
+import type { BinarySeen, CniSeen, RuntimeSeen } from '../../core/checks/observations.ts';
+import { binariesOf, type BinaryUse, pluginChain, type PluginUse } from '../../core/cni/chain.ts';
+import { readsDropIns } from '../../core/cni/runtime-settings.ts';
+import { type SelectedFile, selectFiles, type Selection } from '../../core/cni/select.ts';
+import type { HostRoot } from '../host-root.ts';
+import { findBinary } from './cni-binaries.ts';
+import { type ConfigDirectory, networkLoader, readConfigDirectory } from './cni-files.ts';
+import type { HostOptions } from './collector.ts';
+import { cniPaths, type CniPaths, presetOf, unmountedReason } from './layout.ts';
+
+export interface CniSnapshot {
+  seen: CniSeen;
+  directory: ConfigDirectory;
+}
+
+const LOOPBACK: BinaryUse = { name: 'loopback', role: 'loopback', plugin: null, network: null, ownBinDirs: [] };
+const NO_DIRECTORY: ConfigDirectory = { files: [], signature: '', changedAt: 0 };
+
+function selectionOf(host: HostRoot, options: HostOptions, binDirs: string[], runtime: RuntimeSeen | null): Selection {
+  const { maxFiles, defaultNetwork = null } = runtime?.settings ?? {};
+  const name = runtime?.name ?? presetOf(host, options).runtime;
+  // cri-dockerd too skips the files that it cannot use.
+  if (name !== 'cri-o' && name !== 'docker') return { rules: 'containerd', maxFiles: maxFiles ?? 1 };
+  return {
+    rules: 'cri-o',
+    defaultNetwork,
+    canRun: (type) => ['ok', 'unknown'].includes(findBinary(host, type, binDirs).state),
+  };
+}
+
+/** The plugins that pods meet, and the binaries of those and of any config that is skipped for lack of one. */
+function pluginsInUse(
+  host: HostRoot,
+  files: SelectedFile[],
+  binDirs: string[],
+  needsLoopback: boolean,
+): Pick<CniSeen, 'chain' | 'binaries'> {
+  const chain: PluginUse[] = [];
+  const binaries: BinarySeen[] = [];
+  for (const { name: file, role, network } of files) {
+    if (network === null || (role !== 'active' && role !== 'skipped')) continue;
+    const uses = pluginChain(network, networkLoader(host));
+    if (role === 'active') chain.push(...uses);
+    for (const use of [...binariesOf(uses), ...(needsLoopback ? [LOOPBACK] : [])]) {
+      if (binaries.some(({ name }) => name === use.name)) continue;
+      // Multus' own directory is a guess where it is the default one, and must not hide what the runtime's lack.
+      const own = use.ownBinDirs.filter((directory) => host.resolve(directory).status === 'found');
+      binaries.push({ ...use, ownBinDirs: own, file, ...findBinary(host, use.name, [...own, ...binDirs]) });
+    }
+  }
+  return { chain, binaries };
+}
+
+function blindSpot(
+  host: HostRoot,
+  { confDir, binDirs }: CniPaths,
+  binaries: BinarySeen[],
+  socket: string | null,
+): string | null {
+  if (!binaries.some(({ state }) => state === 'unknown')) return null;
+  for (const directory of binDirs) {
+    const found = host.resolve(`${directory}/.`);
+    if (found.status === 'unknown')
+      return found.unmounted ? unmountedReason(directory, [confDir], socket) : found.reason;
+  }
+  return null;
+}
+
+/** One reading of the configs and their binaries. Throws, with the reason, when what the runtime uses cannot be seen. */
+export function takeCniSnapshot(host: HostRoot, options: HostOptions, runtime: RuntimeSeen | null): CniSnapshot {
+  const { settings = null, socket = null, name, version } = runtime ?? {};
+  const paths = cniPaths(host, options, settings);
+  const read = readConfigDirectory(host, paths.confDir, readsDropIns(name, version));
+  if (read.status === 'unknown') {
+    throw new Error(read.unmounted ? unmountedReason(paths.confDir, paths.binDirs, socket) : read.reason);
+  }
+  const directory = read.status === 'found' ? read.value : NO_DIRECTORY;
+  const selection = selectionOf(host, options, paths.binDirs, runtime);
+  const files = selectFiles(directory.files, selection);
+  const deciding = files.filter(({ role }) => role === 'active' || role === 'skipped').map((file) => file.name);
+  const hidden = directory.files.find((file) => file.unreadable !== null && deciding.includes(file.name));
+  if (hidden?.unreadable) throw new Error(hidden.unreadable);
+  const plugins = pluginsInUse(host, files, paths.binDirs, settings?.needsLoopback === true);
+  const seen: CniSeen = {
+    ...paths,
+    ...plugins,
+    rules: selection.rules,
+    directoryExists: read.status === 'found',
+    defaultNetwork: settings?.defaultNetwork ?? null,
+    files,
+    blindSpot: blindSpot(host, paths, plugins.binaries, socket),
+    changedAt: directory.changedAt,
+    history: [],
+  };
+  return { seen, directory };
+}

@@ -1,0 +1,55 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { binaryFaults } from '../../core/checks/cni-binaries.ts';
+import { configFaults } from '../../core/checks/cni-config.ts';
+import { type CniSeen, dataOf } from '../../core/checks/observations.ts';
+import type { Source } from '../../core/model/facts.ts';
+import { createHistory } from './cni-history.ts';
+import { type CniSnapshot, takeCniSnapshot } from './cni-snapshot.ts';
+import { type Collector, ok, type Surroundings } from './collector.ts';
+
+/** A fault counts once the files have stood still this long. Installers write in steps, but seldom delete first. */
+const STILL_MS = { missing: 55, other: 400 };
+
+/** Files that keep changing and are never right are a fault too. */
+const MAX_UNSETTLED_MS = 2000;
+
+const faultsOf = ({ seen }: CniSnapshot): string[] =>
+  [...configFaults(seen), ...binaryFaults(seen)].map(({ cause, subject }) => `${cause} ${subject}`);
+
+export function cniCollector({ host, options, observations, signal }: Surroundings): Collector<'cni'> {
+  const recordHistory = createHistory(options.stateDir);
+  let last: { snapshot: CniSnapshot; faults: string[] } | null = null;
+  const take = (): CniSnapshot => takeCniSnapshot(host, options, dataOf(observations, 'runtime'));
+
+  /** Reads until there is no new fault, or the same one twice in files that nobody touched in between. */
+  async function settle(): Promise<CniSnapshot> {
+    const giveUpAt = performance.now() + MAX_UNSETTLED_MS;
+    const state = (snapshot: CniSnapshot): string => `${snapshot.directory.signature} ${faultsOf(snapshot).join()}`;
+    for (let snapshot = take(); ;) {
+      const fresh = faultsOf(snapshot).filter((fault) => !last?.faults.includes(fault));
+      if (fresh[0] === undefined || performance.now() > giveUpAt) return snapshot;
+      await pause(fresh[0].startsWith('cni-config-missing') ? STILL_MS.missing : STILL_MS.other, null, { signal });
+      const again = take();
+      if (state(again) === state(snapshot)) return again;
+      snapshot = again;
+    }
+  }
+
+  async function collect(): Promise<Source<CniSeen>> {
+    const snapshot = await settle();
+    const { seen, directory } = snapshot;
+    const earlier = last?.snapshot;
+    if (earlier?.directory.signature === directory.signature && earlier.seen.confDir === seen.confDir) {
+      seen.changedAt = earlier.seen.changedAt;
+      seen.history = earlier.seen.history;
+    } else {
+      // A clock that was set back leaves files in the future.
+      seen.changedAt = Math.min(seen.changedAt, Date.now());
+      seen.history = recordHistory(seen.confDir, directory.files);
+    }
+    last = { snapshot, faults: faultsOf(snapshot) };
+    return ok(seen);
+  }
+
+  return { name: 'cni', reads: ['runtime'], everyPolls: 1, cap: { burst: 20, perPoll: 50 }, collect };
+}

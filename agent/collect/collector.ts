@@ -1,0 +1,47 @@
+import type { Observations, Seen, SourceName } from '../../core/checks/observations.ts';
+import type { Source } from '../../core/model/facts.ts';
+import type { PresetName } from '../../core/presets.ts';
+import type { HostRoot } from '../host-root.ts';
+
+/** Where a node keeps things. Paths are the host's own; whatever is left out is found. */
+export interface HostOptions {
+  hostRoot: string;
+  preset?: PresetName | 'auto';
+  cniConfDir?: string;
+  cniBinDir?: string[];
+  criSocket?: string;
+  kubeletRoot?: string;
+}
+
+/** What every collector is made with. */
+export interface Surroundings {
+  host: HostRoot;
+  options: HostOptions & { stateDir?: string };
+  /** The latest from every collector, this one included. */
+  observations: Readonly<Observations>;
+  /** How long to wait before trying a failed probe again; null to believe the first failure. */
+  retryMs: number | null;
+  /** Aborted when the agent stops. */
+  signal: AbortSignal;
+}
+
+export interface Collector<Name extends SourceName = SourceName> {
+  name: Name;
+  /** Sources that it builds on. Its first look waits for theirs, and it looks again when one changes. */
+  reads: SourceName[];
+  /** Other sources whose change makes it look again. */
+  wakesOn?: SourceName[];
+  /** It looks at least once in this many polls. */
+  everyPolls: number;
+  /** Whatever happens, it looks no more than `burst` times at once and `perPoll` times a poll. */
+  cap: { burst: number; perPoll: number };
+  /** Whatever it throws makes this source `failed`, and no other. `urgent`: a pod has just failed. */
+  collect(urgent: boolean): Source<Seen[Name]> | Promise<Source<Seen[Name]>>;
+  /** True while its answer is expected to change, so that it looks again soon. */
+  unsettled?(): boolean;
+  close?(): void;
+}
+
+export const ok = <T>(data: T): Source<T> => ({ status: 'ok', data });
+export const absent = (reason: string): Source<never> => ({ status: 'absent', reason });
+export const failed = (reason: string): Source<never> => ({ status: 'failed', reason });

@@ -1,0 +1,72 @@
+import { readFileSync, statfsSync } from 'node:fs';
+import { release } from 'node:os';
+import { fsOpenFiles } from 'systeminformation/linux/fs-open-files';
+import { mem } from 'systeminformation/linux/mem';
+import { type Limit, steady, type Usage } from '../../core/checks/host.ts';
+import { dataOf } from '../../core/checks/observations.ts';
+import { architectureName } from '../../core/cni/executable.ts';
+import type { HostFacts, Source } from '../../core/model/facts.ts';
+import { type Collector, ok, type Surroundings } from './collector.ts';
+import { orNull, readText, valueOf } from './files.ts';
+import { podResourcesDir, presetOf } from './layout.ts';
+
+const count = (value: number): number => Math.min(Math.max(0, Math.round(value)), Number.MAX_SAFE_INTEGER);
+
+function usage(
+  kind: Limit,
+  earlier: Usage | null | undefined,
+  used: number | null,
+  limit: number | null,
+): Usage | null {
+  if (used === null || limit === null || !(used >= 0 && limit > 0)) return null;
+  return steady(kind, earlier, { used: count(used), limit: count(limit) });
+}
+
+export function hostCollector({ host, options, observations }: Surroundings): Collector<'host'> {
+  /** These are the kernel's, and so the same in a container, which need not mount the host's /proc. */
+  const kernel = (name: string): string | null =>
+    (valueOf(readText(host, `/proc/${name}`)) ?? orNull(() => readFileSync(`/proc/${name}`, 'utf8')))?.trim() ?? null;
+
+  /** Each filesystem that making a sandbox writes to, once, under the first of its paths. */
+  function disks(earlier: HostFacts['disks']): HostFacts['disks'] {
+    const paths = [
+      presetOf(host, options).runtimeRoot,
+      '/var/lib/cni',
+      podResourcesDir(host, options),
+      '/var/log',
+      '/run',
+    ];
+    const devices = new Set<number>();
+    return paths.flatMap((path) => {
+      const found = host.resolve(path);
+      if (found.status !== 'found' || devices.has(found.stats.dev)) return [];
+      devices.add(found.stats.dev);
+      const disk = orNull(() => statfsSync(found.local));
+      if (disk === null) return [];
+      const before = earlier.find((other) => other.path === path);
+      // Kubelet and the runtime are root, and may use the blocks that are reserved for it.
+      const bytes = usage('disk', before?.bytes, (disk.blocks - disk.bfree) * disk.bsize, disk.blocks * disk.bsize);
+      return bytes === null
+        ? []
+        : [{ path, bytes, inodes: usage('inodes', before?.inodes, disk.files - disk.ffree, disk.files) }];
+    });
+  }
+
+  async function collect(): Promise<Source<HostFacts>> {
+    const earlier = dataOf(observations, 'host');
+    const [memory, files] = await Promise.all([mem(), fsOpenFiles()]);
+    const tasks = Number(/\/(\d+)/.exec(kernel('loadavg') ?? '')?.[1]);
+    const maxTasks = Math.min(...['pid_max', 'threads-max'].map((name) => Number(kernel(`sys/kernel/${name}`) ?? NaN)));
+    return ok({
+      kernel: release(),
+      architecture: architectureName(process.arch),
+      bootId: kernel('sys/kernel/random/boot_id'),
+      memory: usage('memory', earlier?.memory, memory.total - memory.available, memory.total),
+      pids: usage('pids', earlier?.pids, tasks, maxTasks),
+      fileDescriptors: usage('file-descriptors', earlier?.fileDescriptors, files.allocated, files.max),
+      disks: disks(earlier?.disks ?? []),
+    });
+  }
+
+  return { name: 'host', reads: [], everyPolls: 6, cap: { burst: 2, perPoll: 1 }, collect };
+}

@@ -1,0 +1,65 @@
+import type { Observations, Seen, SourceName } from '../../core/checks/observations.ts';
+import type { Source } from '../../core/model/facts.ts';
+import { redactText } from '../../core/redact.ts';
+import { errorText } from '../../core/text.ts';
+import { cniCollector } from './cni.ts';
+import { type Collector, failed, type Surroundings } from './collector.ts';
+import { deviceCollector } from './devices.ts';
+import { hostCollector } from './host.ts';
+import { pluginNeedCollector } from './plugin-needs.ts';
+import { poolCollector } from './pools.ts';
+import { runtimeCollector } from './runtime.ts';
+import { sandboxCollector } from './sandboxes.ts';
+import { sriovCollector } from './sriov.ts';
+
+/** Each comes after those that it reads. */
+const COLLECTORS = [
+  hostCollector,
+  runtimeCollector,
+  sandboxCollector,
+  cniCollector,
+  poolCollector,
+  pluginNeedCollector,
+  deviceCollector,
+  sriovCollector,
+];
+
+/** Above the deadlines of the calls that a collector makes, which give the better reason. */
+const DEADLINE_MS = 20_000;
+
+export const createCollectors = (surroundings: Surroundings): Collector[] =>
+  COLLECTORS.map((create) => create(surroundings));
+
+/** Runs one collector, alone and under the deadline, and records what it saw. Never rejects. */
+export async function observe(collector: Collector, observations: Observations, urgent = false): Promise<void> {
+  const askedAt = Date.now();
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<Source<never>>((resolve) => {
+    timer = setTimeout(resolve, DEADLINE_MS, failed(`it gave no answer in ${DEADLINE_MS / 1000} s`));
+  });
+  let source: Source<Seen[SourceName]>;
+  try {
+    source = await Promise.race([collector.collect(urgent), late]);
+  } catch (error) {
+    source = failed(redactText(errorText(error)));
+  }
+  clearTimeout(timer);
+  Object.assign(observations.sources, { [collector.name]: source });
+  observations.askedAt[collector.name] = askedAt;
+}
+
+/** Starts `look` for each collector once those that it reads have had theirs. */
+export function firstLooks(
+  collectors: Collector[],
+  look: (collector: Collector) => Promise<void>,
+): Map<SourceName, Promise<void>> {
+  const looks = new Map<SourceName, Promise<void>>();
+  for (const collector of collectors) {
+    const earlier = collector.reads.flatMap((name) => looks.get(name) ?? []);
+    looks.set(
+      collector.name,
+      Promise.all(earlier).then(() => look(collector)),
+    );
+  }
+  return looks;
+}

@@ -1,0 +1,70 @@
+import type { RuntimeSettings } from '../../core/cni/runtime-settings.ts';
+import { isConfigName } from '../../core/cni/parse.ts';
+import type { CniFacts } from '../../core/model/facts.ts';
+import { type Preset, PRESETS, presetShowing } from '../../core/presets.ts';
+import type { HostRoot } from '../host-root.ts';
+import type { HostOptions } from './collector.ts';
+import { listNames, valueOf } from './files.ts';
+
+export type CniPaths = Pick<CniFacts, 'confDir' | 'binDirs' | 'pathsFrom'>;
+export type LogLocation = { file: string } | { journalUnits: string[]; identifiers: string[] };
+
+const ALL = Object.values(PRESETS);
+const exists = (host: HostRoot, path: string): boolean => host.resolve(path).status === 'found';
+
+/** The one that was asked for, else the one whose files or socket the node has. */
+export function presetOf(host: HostRoot, { preset = 'auto' }: HostOptions): Preset {
+  if (preset !== 'auto') return PRESETS[preset];
+  const ownSockets = ({ criSockets }: Preset): string[] =>
+    criSockets.filter((path) => !PRESETS.kubeadm.criSockets.includes(path));
+  return (
+    ALL.find(({ markers }) => markers.some((path) => exists(host, path))) ??
+    ALL.find((other) => ownSockets(other).some((path) => exists(host, path))) ??
+    PRESETS.kubeadm
+  );
+}
+
+/** The preset's first. The others follow, so that a runtime is found and can name its paths under a wrong preset. */
+export function criSockets(host: HostRoot, options: HostOptions): string[] {
+  if (options.criSocket !== undefined) return [options.criSocket];
+  return [...new Set([presetOf(host, options), ...ALL].flatMap((preset) => preset.criSockets))];
+}
+
+/** Flags outrank the runtime, which outranks the preset. */
+export function cniPaths(host: HostRoot, options: HostOptions, told: RuntimeSettings | null): CniPaths {
+  const confDir = options.cniConfDir ?? told?.confDir ?? null;
+  const binDirs = options.cniBinDir ?? told?.binDirs ?? null;
+  const given = options.cniConfDir === undefined ? 'runtime' : 'flag';
+  if (confDir !== null && binDirs !== null) return { confDir, binDirs, pathsFrom: given };
+  const { layouts } = presetOf(host, options);
+  const layout =
+    layouts.find((other) => other.confDir === confDir) ??
+    layouts.find((other) => valueOf(listNames(host, other.confDir))?.some(isConfigName)) ??
+    layouts[0];
+  return {
+    confDir: confDir ?? layout?.confDir ?? '',
+    binDirs: binDirs ?? layout?.binDirs ?? [],
+    pathsFrom: confDir === null ? 'preset' : given,
+  };
+}
+
+/** Says that `path` is not mounted, and which chart value would mount it together with `others`. */
+export function unmountedReason(path: string, others: string[], socket: string | null): string {
+  const preset = presetShowing([path, ...others], socket) ?? presetShowing([path], socket);
+  const advice =
+    preset === null
+      ? 'no preset mounts it, so add a mount to the DaemonSet'
+      : `install the chart with --set preset=${preset}`;
+  return `${path} is not mounted into the agent; ${advice}`;
+}
+
+export function podResourcesDir(host: HostRoot, options: HostOptions): string {
+  return `${options.kubeletRoot ?? presetOf(host, options).kubeletRoot}/pod-resources`;
+}
+
+export function logLocation(host: HostRoot, options: HostOptions): LogLocation {
+  const { logFile, journalUnits, journalIdentifiers } = presetOf(host, options);
+  // The file may be yet to be written; its directory shows that it will be.
+  const expected = logFile !== null && exists(host, logFile.slice(0, logFile.lastIndexOf('/')));
+  return expected ? { file: logFile } : { journalUnits, identifiers: journalIdentifiers };
+}

@@ -1,0 +1,81 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { dataOf, type NeedSeen } from '../../core/checks/observations.ts';
+import type { PluginUse } from '../../core/cni/chain.ts';
+import { parseEndpoint } from '../../core/cni/kubeconfig.ts';
+import { type Need, needsOf } from '../../core/cni/needs.ts';
+import type { Source } from '../../core/model/facts.ts';
+import { absent, type Collector, ok, type Surroundings } from './collector.ts';
+import { kubeconfigReader, type KubeconfigReading } from './kubeconfig.ts';
+import { type Outcome, probeApi, probeFile, probePort, probeSocket, unknown } from './probes.ts';
+
+type Probed = Omit<NeedSeen, 'plugin' | 'network'>;
+
+const LOOPBACK = '127.0.0.1';
+
+/** Every node shakes hands with the same API server, so a good result stands for this many looks. */
+const HANDSHAKE_EVERY = 6;
+
+export function pluginNeedCollector({ host, observations, retryMs, signal }: Surroundings): Collector<'pluginNeeds'> {
+  const readKubeconfig = kubeconfigReader(host);
+  const goodHandshakes = new Map<string, Outcome>();
+  let looks = 0;
+
+  async function handshake(
+    server: string | null,
+    api: KubeconfigReading['api'],
+  ): Promise<Array<Outcome & { target: string }>> {
+    const endpoint = parseEndpoint(server ?? api?.server ?? '');
+    if (api === null || endpoint === null) return [];
+    const target = endpoint.address;
+    if (api.proxied) return [{ target, ...unknown('it is reached through a proxy') }];
+    const key = JSON.stringify([endpoint, api.trust]);
+    const outcome = goodHandshakes.get(key) ?? (await probeApi(endpoint, api.trust, signal));
+    if (outcome.state !== 'failed') goodHandshakes.set(key, outcome);
+    return [{ target, ...outcome }];
+  }
+
+  async function probe(need: Need): Promise<Probed[]> {
+    const local = (kind: Probed['kind'], target: string, outcome: Outcome): Probed[] => [
+      { kind, target, kubeconfig: null, ...outcome },
+    ];
+    switch (need.kind) {
+      case 'file':
+        return local('file', need.path, probeFile(host, need.path));
+      case 'port':
+        return local('port', `${LOOPBACK}:${need.port}`, await probePort(LOOPBACK, need.port, signal));
+      case 'socket':
+        if (need.orPort !== undefined && host.resolve(need.path).status !== 'found')
+          return probe({ kind: 'port', port: need.orPort });
+        return local('socket', need.path, await probeSocket(host, need.path, signal));
+      case 'kubeconfig': {
+        const { token, api } = await readKubeconfig(need.path);
+        const reached = (await handshake(need.server, api)).map((outcome) => ({ kind: 'api' as const, ...outcome }));
+        const all = [{ kind: 'token' as const, target: need.path, ...token }, ...reached];
+        return all.map((result) => ({ ...result, kubeconfig: need.path }));
+      }
+    }
+  }
+
+  /** A daemon that restarts, or a file that is being rewritten, fails once; a fault fails twice in a row. */
+  async function probeSurely({ plugin, network }: PluginUse, need: Need): Promise<NeedSeen[]> {
+    const earlier = (dataOf(observations, 'pluginNeeds') ?? []).filter(({ state }) => state === 'failed');
+    let results = await probe(need);
+    const isNew = ({ state, target }: Probed): boolean =>
+      state === 'failed' && !earlier.some((other) => other.target === target);
+    if (retryMs !== null && results.some(isNew)) {
+      await pause(retryMs, null, { signal });
+      results = await probe(need);
+    }
+    return results.map((result) => ({ plugin, network, ...result }));
+  }
+
+  async function collect(urgent: boolean): Promise<Source<NeedSeen[]>> {
+    const chain = dataOf(observations, 'cni')?.chain ?? [];
+    if (chain.length === 0) return absent('no CNI config is in use');
+    if (urgent || ++looks % HANDSHAKE_EVERY === 0) goodHandshakes.clear();
+    const results = await Promise.all(chain.flatMap((use) => needsOf(use).map((need) => probeSurely(use, need))));
+    return ok(results.flat());
+  }
+
+  return { name: 'pluginNeeds', reads: ['cni'], everyPolls: 2, cap: { burst: 3, perPoll: 1 }, collect };
+}

@@ -1,0 +1,143 @@
+import { loadWaitMs } from '../../core/checks/cni-config.ts';
+import { dataOf, type RuntimeSeen } from '../../core/checks/observations.ts';
+import { readContainerdInfo } from '../../core/cni/runtime-settings.ts';
+import type { RuntimeFacts, Source } from '../../core/model/facts.ts';
+import { MAX_NAME_LENGTH } from '../../core/model/limits.ts';
+import { redactText } from '../../core/redact.ts';
+import { shorten } from '../../core/text.ts';
+import { type Collector, failed, ok, type Surroundings } from './collector.ts';
+import proto from './cri.proto?raw';
+import { askCrioSettings } from './crio-config.ts';
+import { CallError, type GrpcService, grpcService } from './grpc.ts';
+import { criSockets } from './layout.ts';
+import type { HostRoot } from '../host-root.ts';
+
+interface StatusReply {
+  status: { conditions: Array<{ type: string; status: boolean; reason: string; message: string }> } | null;
+  info: Record<string, string>;
+}
+
+type Identity = Pick<RuntimeSeen, 'name' | 'version' | 'settings'>;
+
+/** How long after a config change the runtime is still expected to react. */
+const REACTION_MS = 2000;
+
+export const criService = (host: HostRoot): GrpcService => grpcService(host, proto, 'runtime.v1.RuntimeService');
+
+function condition({ status }: StatusReply, type: string): RuntimeFacts['networkReady'] {
+  const found = status?.conditions.find((other) => other.type === type);
+  if (found === undefined) return null;
+  return { status: found.status, reason: shorten(found.reason, MAX_NAME_LENGTH), message: redactText(found.message) };
+}
+
+function nameBySocket(socket: string): string {
+  if (socket.includes('crio')) return 'cri-o';
+  return socket.includes('docker') ? 'docker' : 'containerd';
+}
+
+function outage(socket: string, { problem, message }: CallError, last: RuntimeSeen | null): RuntimeSeen {
+  const { name = nameBySocket(socket), version = '', settings = null } = last ?? {};
+  const found = { variant: problem === 'hung' ? 'hung' : 'stopped', reason: redactText(message) } as const;
+  return {
+    name,
+    version,
+    socket,
+    settings,
+    runtimeReady: null,
+    networkReady: null,
+    loadError: null,
+    loaded: [],
+    outage: found,
+  };
+}
+
+export function runtimeCollector({ host, options, observations }: Surroundings): Collector<'runtime'> {
+  const cri = criService(host);
+  let answered: RuntimeSeen | null = null;
+  let known: { socketKey: string; identity: Identity } | null = null;
+
+  /** Asked once for each start of the runtime, which makes a new socket. */
+  async function identify(socket: string): Promise<Identity> {
+    const found = host.resolve(socket);
+    const socketKey = found.status === 'found' ? `${socket} ${found.stats.ino} ${found.stats.mtimeMs}` : '';
+    if (known?.socketKey === socketKey) return known.identity;
+    const reply = await cri.call<{ runtimeName: string; runtimeVersion: string }>(socket, 'Version');
+    const settings = reply.runtimeName === 'cri-o' ? await askCrioSettings(host, socket) : null;
+    known = { socketKey, identity: { name: reply.runtimeName, version: reply.runtimeVersion, settings } };
+    return known.identity;
+  }
+
+  async function ask(socket: string): Promise<RuntimeSeen> {
+    const identity = await identify(socket);
+    const reply = await cri.call<StatusReply>(socket, 'Status', { verbose: true });
+    const { settings, loaded } = readContainerdInfo(reply.info);
+    const { lastCNILoadStatus: load = 'OK' } = reply.info;
+    return {
+      ...identity,
+      socket,
+      settings: identity.settings ?? settings,
+      loaded,
+      runtimeReady: condition(reply, 'RuntimeReady'),
+      networkReady: condition(reply, 'NetworkReady'),
+      loadError: load === 'OK' || load === '' ? null : redactText(load),
+      outage: null,
+    };
+  }
+
+  /** A first failure may be a connection that outlived its server, or the agent itself being held up. */
+  async function askTwice(socket: string): Promise<RuntimeSeen | CallError> {
+    const attempt = (): Promise<RuntimeSeen | CallError> =>
+      ask(socket).catch((error: unknown) => {
+        if (error instanceof CallError) return error;
+        throw error;
+      });
+    const first = await attempt();
+    const confirmed = dataOf(observations, 'runtime')?.outage;
+    return first instanceof CallError && first.problem !== 'unusable' && !confirmed ? attempt() : first;
+  }
+
+  async function discover(): Promise<Source<RuntimeSeen>> {
+    const sockets = criSockets(host, options);
+    const present = sockets.filter((socket) => host.resolve(socket).status === 'found');
+    const errors: Array<[string, CallError]> = [];
+    for (const socket of present) {
+      const result = await askTwice(socket);
+      if (!(result instanceof CallError)) return ok((answered = result));
+      errors.push([socket, result]);
+      if (result.problem === 'hung') break;
+    }
+    const down =
+      errors.findLast(([, { problem }]) => problem === 'hung') ??
+      errors.find(([, { problem }]) => problem === 'refused');
+    if (down !== undefined) return ok(outage(...down, null));
+    if (errors[0] !== undefined) return failed(redactText(errors[0][1].message));
+    const usual = sockets.find((socket) => socket.includes('containerd')) ?? sockets[0] ?? '';
+    const found = host.resolve(usual);
+    if (found.status === 'unknown') return failed(found.reason);
+    return failed(`there is no CRI socket at ${usual}${sockets.length > 1 ? ' or at any other usual path' : ''}`);
+  }
+
+  async function collect(): Promise<Source<RuntimeSeen>> {
+    if (answered === null) return discover();
+    const result = await askTwice(answered.socket);
+    if (!(result instanceof CallError)) return ok((answered = result));
+    const ours = result.problem === 'unusable' || result.problem === 'limited';
+    return ours ? failed(redactText(result.message)) : ok(outage(answered.socket, result, answered));
+  }
+
+  function unsettled(): boolean {
+    const justChanged = Date.now() - (dataOf(observations, 'cni')?.changedAt ?? 0) < REACTION_MS;
+    return justChanged || loadWaitMs(observations) > 0 || Boolean(dataOf(observations, 'runtime')?.outage);
+  }
+
+  return {
+    name: 'runtime',
+    reads: [],
+    wakesOn: ['cni'],
+    everyPolls: 1,
+    cap: { burst: 5, perPoll: 5 },
+    collect,
+    unsettled,
+    close: () => cri.close(),
+  };
+}

@@ -1,0 +1,120 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from 'pino';
+import { toFacts } from '../core/checks/facts.ts';
+import { judgeNode } from '../core/checks/index.ts';
+import { dataOf, type Observations, type SourceName } from '../core/checks/observations.ts';
+import type { NodeFacts } from '../core/model/facts.ts';
+import type { Finding } from '../core/model/finding.ts';
+import { errorText } from '../core/text.ts';
+import { watchDirectories } from './collect/cni-watch.ts';
+import type { Collector, HostOptions } from './collect/collector.ts';
+import { createCollectors, firstLooks, observe } from './collect/index.ts';
+import { logLocation, type LogLocation } from './collect/layout.ts';
+import { createSchedule, HURRIED_LOOKS, type Schedule } from './collect/schedule.ts';
+import { openHostRoot } from './host-root.ts';
+
+export interface MonitorOptions extends HostOptions {
+  stateDir?: string;
+  log: Logger;
+  /** Every period and every cap is a multiple of this. */
+  pollMs?: number;
+}
+
+export interface Monitor {
+  /** Resolves when the first facts and findings are in. Until then both are empty, which does not mean healthy. */
+  ready: Promise<void>;
+  facts(): NodeFacts;
+  findings(): Finding[];
+  logLocation(): LogLocation;
+  /** A pod has just failed: look again, as soon as the caps allow. */
+  poke(): void;
+  stop(): Promise<void>;
+}
+
+const DEFAULT_POLL_MS = 5000;
+
+/** How long the first report waits for the other sources, once the runtime and the CNI config have been read. */
+const STRAGGLER_MS = 1500;
+
+/** Watches every source but the kubelet log. `onChange` gets the sources that changed, and all the findings. */
+export function startMonitor(
+  options: MonitorOptions,
+  onChange: (changed: NodeFacts, findings: Finding[]) => void,
+): Monitor {
+  const { log, pollMs = DEFAULT_POLL_MS } = options;
+  const host = openHostRoot(options.hostRoot);
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const observations: Observations = { sources: {}, askedAt: {} };
+  const collectors = createCollectors({ host, options, observations, signal, retryMs: pollMs / HURRIED_LOOKS });
+  const schedules = new Map<SourceName, Schedule>();
+  const watch = watchDirectories(
+    host,
+    () => schedules.get('cni')?.wake(),
+    (error) => log.warn({ reason: errorText(error) }, 'cannot watch the CNI directories; polling them'),
+  );
+  let facts: NodeFacts = {};
+  let findings: Finding[] = [];
+  let reporting = false;
+
+  function report(sources: SourceName[]): void {
+    const entries = Object.entries(toFacts(observations, sources));
+    const changed = entries.filter(([name, source]) => !isDeepStrictEqual(source, facts[name as SourceName]));
+    const judged = judgeNode(observations, findings, Date.now());
+    if (changed.length === 0 && isDeepStrictEqual(judged, findings)) return;
+    for (const [source, value] of changed) {
+      if (value?.status === 'failed') log.warn({ source, reason: value.reason }, 'a source is unknown');
+    }
+    facts = { ...facts, ...Object.fromEntries(changed) };
+    findings = judged;
+    onChange(Object.fromEntries(changed), findings);
+  }
+
+  async function look(collector: Collector, urgent: boolean): Promise<void> {
+    const { name } = collector;
+    const before = observations.sources[name];
+    await observe(collector, observations, urgent);
+    if (signal.aborted) return;
+    const changed = !isDeepStrictEqual(before, observations.sources[name]);
+    // The older copy of an equal answer is kept, so that the new one dies young and the heap stays small.
+    if (!changed) Object.assign(observations.sources, { [name]: before });
+    // The runtime's answer can complete a finding just by coming later.
+    if (reporting && (changed || name === 'runtime')) report(changed ? [name] : []);
+    for (const other of changed && before !== undefined ? collectors : []) {
+      if (other.reads.includes(name) || other.wakesOn?.includes(name)) schedules.get(other.name)?.wake();
+    }
+    const cni = name === 'cni' ? dataOf(observations, 'cni') : null;
+    if (cni !== null) watch.follow([cni.confDir, ...cni.binDirs]);
+  }
+
+  const logFault = (error: unknown): void => log.error({ err: error }, 'cannot report what the node shows');
+  for (const collector of collectors) {
+    schedules.set(
+      collector.name,
+      createSchedule(collector, pollMs, (urgent) => look(collector, urgent).catch(logFault)),
+    );
+  }
+
+  async function start(): Promise<void> {
+    const looks = firstLooks(collectors, async ({ name }) => schedules.get(name)?.start());
+    await looks.get('cni');
+    await Promise.race([Promise.all(looks.values()), pause(STRAGGLER_MS, null, { ref: false })]);
+    reporting = !signal.aborted;
+    if (reporting) report(collectors.map(({ name }) => name));
+  }
+
+  return {
+    ready: start().catch(logFault),
+    facts: () => facts,
+    findings: () => findings,
+    logLocation: () => logLocation(host, options),
+    poke: () => schedules.forEach((schedule) => schedule.wake(true)),
+    async stop() {
+      stopping.abort();
+      for (const schedule of schedules.values()) schedule.stop();
+      for (const collector of collectors) collector.close?.();
+      await watch.close();
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { type Check, dataOf, type Judgement, type NeedSeen } from './observations.ts';
+
+const DETAIL_KEYS = { socket: 'socket', port: 'address', file: 'path' } as const;
+
+function judge(need: NeedSeen): Judgement {
+  const { plugin, network, kind, target, detail, fault, kubeconfig } = need;
+  const shared = { subject: target, severity: 'critical', plugin, network, evidence: [] } satisfies Partial<Judgement>;
+  if (kubeconfig === null) {
+    const key = kind === 'token' || kind === 'api' ? 'path' : DETAIL_KEYS[kind];
+    const summary = `The ${plugin} plugin needs its daemon's ${kind} ${target}, but ${detail}.`;
+    return { ...shared, cause: 'cni-daemon-unavailable', summary, details: { [key]: target } };
+  }
+  const evidence =
+    kind === 'api' ? [`A handshake from this node, with no credentials and the settings of ${kubeconfig}`] : [];
+  if (fault === 'refused' || fault === 'timed-out') {
+    const summary = `The ${plugin} plugin cannot reach the API server at ${target}: ${detail}.`;
+    return {
+      ...shared,
+      cause: 'apiserver-unreachable',
+      summary,
+      evidence,
+      details: { address: target, kubeconfig, variant: fault },
+    };
+  }
+  const expiring = fault === 'token-expiring';
+  const subject = kind === 'api' ? `cannot trust the API server at ${target}` : `uses the kubeconfig ${target}`;
+  return {
+    ...shared,
+    cause: 'cni-credentials',
+    severity: expiring ? 'warning' : 'critical',
+    summary: `The ${plugin} plugin ${subject}: ${detail}.`,
+    evidence,
+    details: { kubeconfig, variant: expiring || fault === null ? 'token-expired' : fault },
+  };
+}
+
+export const checkPluginNeeds: Check = (observations) =>
+  (dataOf(observations, 'pluginNeeds') ?? [])
+    .filter(({ state, fault }) => state === 'failed' || fault !== null)
+    .map(judge);
