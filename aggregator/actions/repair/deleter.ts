@@ -9,7 +9,7 @@ export interface Deletion {
   incident: string;
   node: string;
   pod: FreshPod;
-  /** What the attempt counts against, how that is called, and how many a day it may have. */
+  /** What the attempt counts against, how that is called, and how many it may have. */
   account: { key: string; title: string; limit: number };
   /** Ends the sentence "Deleted the pod, …". */
   purpose: string;
@@ -40,15 +40,15 @@ export class Deleter {
   async delete(deletion: Deletion): Promise<void> {
     const { decisions, hub } = this.context;
     const { incident, node, pod, account } = deletion;
-    const attempts = this.ledger.attempts(account.key);
+    const attempts = this.ledger.attempts(account.key, incident);
     if (attempts.some(({ uid }) => uid === pod.uid)) {
       if (!this.dryRun) decisions.once(incident, node, `Repair has tried ${podName(pod)} once, and will not again.`);
       return;
     }
     if (attempts.length >= account.limit) {
-      return decisions.once(incident, node, `Repair gives up on ${account.title}: ${account.limit} attempts in a day.`);
+      return decisions.once(incident, node, `Repair gives up on ${account.title} after ${account.limit} attempts.`);
     }
-    await this.ledger.charge(account.key, pod.uid);
+    await this.ledger.charge(account.key, incident, pod.uid);
     // The store may have kept us waiting for a long time.
     if ((this.obstacle() ?? nodeObstacle(hub.state, node)) !== null || !deletion.stillWanted()) {
       return this.ledger.refund(account.key, pod.uid);

@@ -18,7 +18,8 @@ export async function reviveDevicePlugin(context: ActionContext, deleter: Delete
   if (!labelSelector) return wait();
 
   const account = { key: `device plugin ${node}`, title: `the device plugin on ${node}`, limit: MOST_RESTARTS };
-  if (deleter.ledger.attempts(account.key).some(({ time }) => hub.now() - time < BETWEEN_RESTARTS_MS)) return;
+  const restarts = deleter.ledger.attempts(account.key, incident);
+  if (restarts.some(({ time }) => hub.now() - time < BETWEEN_RESTARTS_MS)) return;
   const found = await findPods(context, null, { labelSelector, fieldSelector: `spec.nodeName=${node}` });
   if (typeof found === 'string') return wait(`; its device plugin pod could not be read: ${found}`);
   if (found.length === 0) return wait(`; no pod there matches ${labelSelector}`);
