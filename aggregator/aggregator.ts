@@ -92,7 +92,7 @@ export async function startAggregator(
     async stop() {
       stopTls?.();
       cluster?.stop();
-      // Not awaited: a peer that never finishes closing must not hold up the last commit.
+      // Closing the server is not awaited: a peer that never hangs up must not hold up the last commit.
       app.server.close();
       await Promise.all([sessions.close(), notifications?.stop(), app.close()]);
       await hub.stop();

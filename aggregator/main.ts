@@ -1,0 +1,36 @@
+import { once } from 'node:events';
+import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
+import { errorText } from '../core/text.ts';
+import { VERSION } from '../core/version.ts';
+import { startAggregator } from './aggregator.ts';
+import { within } from './deadline.ts';
+import type { AggregatorOptions } from './options.ts';
+
+/** Well inside Kubernetes' grace period. What is not committed by then is not acknowledged, so agents resend it. */
+const SHUTDOWN_MS = 8000;
+
+function createLog(level: string): Logger {
+  const settings = { level, base: null, timestamp: stdTimeFunctions.isoTime };
+  const stderr = destination({ dest: 2, sync: true, maxLength: 2 ** 20 });
+  // A log on a full disk must not end the diagnosis.
+  stderr.on('error', () => {});
+  return pino({ ...settings, formatters: { level: (label) => ({ level: label }) } }, stderr);
+}
+
+/** Throws one clear line if it cannot start; otherwise runs until a signal, and ends the process. */
+export async function runAggregator(options: AggregatorOptions): Promise<void> {
+  const log = createLog(options.logLevel);
+  const stopping = new AbortController();
+  const stopped = once(stopping.signal, 'abort');
+  const aggregator = await startAggregator(options, log, (reason) => stopping.abort(reason));
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort(signal));
+  process.on('unhandledRejection', (error) => log.error({ err: error }, 'internal error; carrying on'));
+  log.info({ ...aggregator.address, version: VERSION }, 'listening');
+
+  await stopped;
+  log.info({ reason: stopping.signal.reason as string }, 'stopping');
+  await within(SHUTDOWN_MS, aggregator.stop()).catch((error: unknown) => {
+    log.warn({ error: errorText(error) }, 'stopped before the last commit');
+  });
+  process.exit(0);
+}
