@@ -24,6 +24,7 @@
       "agent-service-account" (include "cniwatch.serviceAccountName" (list . "agent"))
       "reader-service-account" (include "cniwatch.serviceAccountName" (list . "reader"))
       "agent-daemonset" (include "cniwatch.componentName" (list . "agent"))
+      "lease" (include "cniwatch.componentName" (list . "aggregator"))
       "heartbeat" $aggregator.heartbeat
       "retention" $aggregator.retention
       "retention-size" $aggregator.retentionSize

@@ -27,10 +27,10 @@ rules:
     resources: [nodes/status]
     verbs: [patch]
   {{- end }}
-  {{- if eq (include "cniwatch.mode" $actions.repair) "on" }}
+  {{- if ne (include "cniwatch.mode" $actions.repair) "off" }}
   - apiGroups: [""]
     resources: [pods]
-    verbs: [delete]
+    verbs: [get{{ if eq (include "cniwatch.mode" $actions.repair) "on" }}, delete{{ end }}]
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -38,10 +38,17 @@ kind: Role
 metadata:
   {{- include "cniwatch.metadata" (list . "aggregator") | nindent 2 }}
 rules:
-  # The Lease tells a superseded aggregator to stop writing and acting.
+  # Its own pod and the Lease tell a superseded aggregator to stop writing and acting.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update]
+    resourceNames: [{{ $name }}]
+    verbs: [get, update]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
   {{- if .Values.tls.existingSecret }}
   - apiGroups: [""]
     resources: [configmaps]
