@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { Sequencer } from './test/support/sequencer.ts';
 
 const MINUTE = 60_000;
 const SUITES_WITH_NEEDS = ['services', 'browser', 'package', 'cluster'];
@@ -32,5 +33,6 @@ export default defineConfig({
       'test/cluster/vitest.config.ts',
     ],
     globalSetup: ['test/support/build.ts'],
+    sequence: { sequencer: Sequencer },
   },
 });

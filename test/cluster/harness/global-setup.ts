@@ -1,0 +1,17 @@
+import { saveDiagnostics } from './diagnostics.ts';
+import { down, isKept, lock, reload, up } from './lifecycle.ts';
+import { checkMachine } from './preflight.ts';
+import { timed } from './run.ts';
+
+export default async function setup() {
+  checkMachine();
+  await lock();
+  const kept = isKept();
+  try {
+    await (kept ? timed('reloaded the cluster that is up', reload) : up());
+  } catch (error) {
+    console.error(await saveDiagnostics('start'));
+    throw error;
+  }
+  return kept ? undefined : down;
+}

@@ -1,0 +1,36 @@
+import { forgetDevices } from '../stand-ins/devices.ts';
+import { removeNics } from '../stand-ins/sysfs.ts';
+import { api } from './api.ts';
+import { startControlPlane } from './control-plane.ts';
+import { onEveryNode, type ClusterNode } from './node.ts';
+import { removeWorkloads } from './pods.ts';
+
+const BLOCK_CHAIN = 'TEST-BLOCKED';
+
+/** Drops a node's own connections to an address, before kube-proxy translates it. */
+export function block(node: ClusterNode, address: string) {
+  const script =
+    'if iptables -t raw -N $1; then iptables -t raw -A OUTPUT -j $1; fi; iptables -t raw -A $1 -d $2 -j DROP';
+  return node.sh(script, BLOCK_CHAIN, address);
+}
+
+export const unblock = (node: ClusterNode) => node.attempt(['iptables', '-t', 'raw', '-F', BLOCK_CHAIN]);
+
+/** Undoes every fault that the harness can cause, and removes the tests' pods. The release stays. */
+export async function heal() {
+  await startControlPlane();
+  await onEveryNode(async (node) => {
+    await node.powerOn();
+    await unblock(node);
+    await node.installCni();
+    await api.patch(`/api/v1/nodes/${node.name}`, { spec: { unschedulable: false } });
+  });
+  await removeWorkloads();
+  await onEveryNode(async (node) => {
+    // No pod is left on the pod network, so every lease is one that a test planted or a reboot leaked.
+    await node.sh('rm -rf /var/lib/cni/networks /var/lib/cni/sriov');
+    await forgetDevices(node);
+    removeNics(node);
+    await node.waitUntilReady();
+  });
+}

@@ -1,0 +1,97 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { eventually } from '../../support/wait.ts';
+import { buildStandIns } from '../stand-ins/build.ts';
+import { ATTACHMENT_DEFINITION_CRD } from '../stand-ins/networks.ts';
+import { api } from './api.ts';
+import { apply, bootControlPlane, controlPlane, startControlPlane } from './control-plane.ts';
+import { exportImages, exportReload, RELOAD_ARCHIVE } from './image-archives.ts';
+import { buildImages } from './image-build.ts';
+import { RUN } from './layout.ts';
+import { nodes, onEveryNode } from './node.ts';
+import { restartRelease } from './release.ts';
+import { timed } from './run.ts';
+
+const KEPT = join(RUN, 'kept');
+
+/** One run at a time may drive the cluster. The kernel frees the name of an abstract socket however its holder ends. */
+export function lock() {
+  return new Promise<void>((resolve, reject) => {
+    createServer((socket) => socket.destroy())
+      .on('error', () => reject(new Error('Another run is using the test cluster. Wait for it to end, or end it.')))
+      .listen('\0cniwatch-cluster', resolve)
+      .unref();
+  });
+}
+
+/** Whether `npm run cluster -- up` left a cluster running. Anything else is the remains of a run that was killed. */
+export const isKept = () => existsSync(KEPT) && controlPlane.pid !== null;
+
+function removeCgroup(path: string) {
+  for (const entry of readdirSync(path, { withFileTypes: true }))
+    if (entry.isDirectory()) removeCgroup(join(path, entry.name));
+  rmdirSync(path);
+}
+
+/** Synchronous, so that it can run while the process exits. */
+export function down() {
+  const stats = lstatSync(RUN, { throwIfNoEntry: false });
+  if (!stats) return;
+  if (!stats.isDirectory() || stats.uid !== 0) throw new Error(`${RUN} was not made by the harness; remove it`);
+  for (const host of [...nodes, controlPlane]) host.kill();
+  for (const hierarchy of readdirSync('/sys/fs/cgroup'))
+    for (const { name } of nodes) {
+      const path = join('/sys/fs/cgroup', hierarchy, `cniwatch-${name}`);
+      if (existsSync(path)) removeCgroup(path);
+    }
+  spawnSync('umount', ['--lazy', RUN]);
+  rmdirSync(RUN);
+}
+
+function downOnExit() {
+  process.on('exit', down);
+  const signals = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
+  for (const [signal, status] of Object.entries(signals)) process.on(signal, () => process.exit(status));
+}
+
+/** Starts a cluster that ends with this process, unless `keep` is called. Hold the lock first. */
+export async function up() {
+  down();
+  downOnExit();
+  mkdirSync(RUN);
+  execFileSync('mount', ['-t', 'tmpfs', '-o', 'mode=755,size=8g', 'cniwatch-cluster', RUN]);
+  await bootControlPlane();
+  await Promise.all([
+    timed('started the control plane', startControlPlane).then(() => apply(ATTACHMENT_DEFINITION_CRD)),
+    buildImages().then(() => timed('exported the images', exportImages)),
+    buildStandIns(),
+  ]);
+  await timed('started the nodes', async () => {
+    await onEveryNode(async (node) => {
+      await node.create();
+      await node.bootRuntime();
+      await node.installCni();
+      await node.powerOn();
+      await eventually(() => api.get(`/api/v1/nodes/${node.name}`), { timeoutMs: 120_000, everyMs: 250 });
+      await node.waitUntilReady();
+    });
+  });
+}
+
+export function keep() {
+  writeFileSync(KEPT, '');
+  process.off('exit', down);
+}
+
+/** Puts this checkout's dist/ into the running cluster, without the Dockerfile. */
+export async function reload() {
+  await Promise.all([exportReload(), buildStandIns()]);
+  await startControlPlane();
+  await onEveryNode(async (node) => {
+    await node.powerOn();
+    await node.importImages([RELOAD_ARCHIVE]);
+  });
+  await restartRelease();
+}

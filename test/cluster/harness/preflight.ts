@@ -1,0 +1,43 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { totalmem } from 'node:os';
+import { join } from 'node:path';
+import { CACHE, findProgram } from '../../support/tools.ts';
+
+const PROGRAMS = [
+  ...[
+    'kube-apiserver',
+    'kube-controller-manager',
+    'kube-scheduler',
+    'kubelet',
+    'kube-proxy',
+    'kubectl',
+    'helm',
+    'etcd',
+  ],
+  ...['containerd', 'ctr', 'runc', 'ip', 'iptables', 'openssl', 'systemd-cat', 'buildah', 'mmdebstrap', 'busybox'],
+];
+const FILES = ['/usr/lib/cni/bridge', '/lib/systemd/systemd-journald', join(CACHE, 'node/.specs')];
+const MEMORY_GIB = 8;
+
+function lacks() {
+  if (process.platform !== 'linux') return ['Linux: run it in a virtual machine'];
+  const isRoot = process.getuid?.() === 0;
+  const missing = [...PROGRAMS.filter((name) => !findProgram(name)), ...FILES.filter((path) => !existsSync(path))];
+  return [
+    !isRoot && 'root: run it with sudo',
+    missing.length > 0 && `${missing.join(', ')}: run scripts/setup.sh cluster`,
+    isRoot &&
+      spawnSync('unshare', ['--net', '--mount', '--pid', '--fork', 'true']).status !== 0 &&
+      'the right to create namespaces: run it in a virtual machine, not in an unprivileged container',
+    !existsSync('/sys/fs/cgroup/cpuset/cpuset.cpus') && 'cgroup v1: boot with systemd.unified_cgroup_hierarchy=0',
+    !readFileSync('/proc/filesystems', 'utf8').includes('overlay') && 'overlayfs: run modprobe overlay',
+    !existsSync('/sys/bus/pci') && '/sys/bus/pci, to mount a simulated one over: use a kernel with CONFIG_PCI',
+    totalmem() < (MEMORY_GIB - 0.5) * 2 ** 30 && `${MEMORY_GIB} GiB of memory`,
+  ].filter(Boolean);
+}
+
+export function checkMachine() {
+  const lacking = lacks();
+  if (lacking.length > 0) throw new Error(`The test cluster needs\n${lacking.map((line) => `  - ${line}`).join('\n')}`);
+}

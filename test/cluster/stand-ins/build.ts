@@ -1,0 +1,24 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { STAND_INS } from '../harness/layout.ts';
+
+const CNI_NAMES = ['calico', 'ovn-k8s-cni-overlay', 'multus', 'sriov'];
+
+/** Bundles programs/, and writes the CNI binaries that `installCni` copies to each node. */
+export async function buildStandIns() {
+  await build({
+    absWorkingDir: fileURLToPath(new URL('programs', import.meta.url)),
+    entryPoints: ['device-plugin.ts', 'relay.ts', ...CNI_NAMES.map((name) => `${name}.ts`)],
+    outdir: STAND_INS,
+    outExtension: { '.js': '.cjs' },
+    bundle: true,
+    platform: 'node',
+  });
+  mkdirSync(join(STAND_INS, 'cni'), { recursive: true });
+  for (const name of CNI_NAMES) {
+    const script = `#!/bin/sh\nexec '${process.execPath}' ${STAND_INS}/${name}.cjs\n`;
+    writeFileSync(join(STAND_INS, 'cni', name), script, { mode: 0o755 });
+  }
+}
