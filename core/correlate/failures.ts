@@ -12,19 +12,20 @@ import { hasSandbox } from './recovery.ts';
 import type { Attempt, Episode, NodeTrack, PodTrack, State, Strand } from './state.ts';
 import { addSighting, chooseLead, isSilence, type Sighting, strandKey } from './strands.ts';
 import { earliest, moment } from './time.ts';
-import { clearedFindingBehind, presentFindingBehind } from './verdict.ts';
+import { clearedFindingBehind, differ, presentFindingBehind } from './verdict.ts';
 
 const MAX_EARLY_EVENTS = 100_000;
 const MAX_PODLESS_CAUSES = 50;
 const MAX_RECENT_FAILURES = 20;
 const MAX_EVIDENCE_LENGTH = 2000;
 
+const NO_POD: PodRef = { namespace: null, name: null, uid: null };
+
 function refOf(failure: Failure, diagnosis: Diagnosis, node: NodeTrack, sandboxId: string | null): PodRef | null {
-  const [given, parsed] = [failure.pod, diagnosis.pod];
-  if (given?.name && parsed && parsed.name !== null && parsed.name !== given.name) return given;
-  const name = given?.name ?? parsed?.name ?? null;
-  const uid = given?.uid ?? parsed?.uid ?? null;
-  if (name !== null || uid !== null) return { namespace: given?.namespace ?? parsed?.namespace ?? null, name, uid };
+  const [given, parsed] = [failure.pod ?? NO_POD, diagnosis.pod ?? NO_POD];
+  if (differ(given.name, parsed.name)) return given;
+  const [name, uid] = [given.name ?? parsed.name, given.uid ?? parsed.uid];
+  if (name !== null || uid !== null) return { namespace: given.namespace ?? parsed.namespace, name, uid };
   return dataOf(node.facts.sandboxes)?.find(({ id }) => id === sandboxId) ?? null;
 }
 

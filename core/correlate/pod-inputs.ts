@@ -63,13 +63,13 @@ export function markStarted(state: State, pod: PodTrack, time: number | null): v
   pod.waitingSince = null;
 }
 
+function awaitsSandbox({ phase, sandbox, node, uid, unschedulable }: PodState): boolean {
+  // A pod table may leave the node out.
+  return phase === 'Pending' && sandbox === 'missing' && (node !== null || uid === null) && !unschedulable;
+}
+
 function trackSandbox(state: State, pod: PodTrack, before: PodState | null, api: PodState): void {
-  const isWaiting =
-    api.phase === 'Pending' &&
-    api.sandbox === 'missing' &&
-    (api.node !== null || api.uid === null) &&
-    !api.unschedulable;
-  if (!isWaiting) pod.waitingSince = null;
+  if (!awaitsSandbox(api)) pod.waitingSince = null;
   else pod.waitingSince ??= before?.node && before.sandbox !== 'missing' ? state.now : api.scheduledAt;
   if (api.sandbox !== 'ready' || before?.sandbox === 'ready') return;
   markStarted(state, pod, state.mode === 'past' ? null : state.now);
@@ -79,13 +79,15 @@ function trackSandbox(state: State, pod: PodTrack, before: PodState | null, api:
   for (const episode of [...node.podless.values()]) if (episode.endedAt === null) review(state, episode);
 }
 
+/** With no uid to go by, a name that comes back after Terminating is a new pod. */
+function succeeds(api: PodState, known: PodTrack): boolean {
+  return api.uid === null && known.api?.terminating !== undefined && !api.terminating && api.phase === 'Pending';
+}
+
 function trackFor(state: State, api: PodState): PodTrack {
   const mirrored = api.staticUid === undefined ? undefined : state.podsByUid.get(api.staticUid);
   const known = mirrored && !mirrored.api ? mirrored : podFor(state, api);
-  // With no uid to go by, a name that comes back after Terminating is a new pod.
-  const isSuccessor =
-    api.uid === null && known?.api?.terminating !== undefined && !api.terminating && api.phase === 'Pending';
-  const pod = known && !isSuccessor ? known : newPod(state, api);
+  const pod = known && !succeeds(api, known) ? known : newPod(state, api);
   const namesake = state.podsByName.get(podLabel(pod));
   if (namesake !== pod) {
     if (namesake?.api) markGone(state, namesake);

@@ -86,13 +86,17 @@ function endForPod(state: State, episode: Episode, pod: PodTrack): number {
   return pod.api ? endByApi(episode, pod.api) : endWithoutApi(state, episode, pod);
 }
 
+function looksReady({ api, facts }: NodeTrack): boolean {
+  const runtime = dataOf(facts.runtime);
+  return api?.ready ?? (runtime?.runtimeReady?.status === true && runtime.networkReady?.status === true);
+}
+
 function endOfNotReady({ node, lead, heardAt }: Episode): number | null {
   const runtime = dataOf(node.facts.runtime);
   if (lead.diagnosis.cause.startsWith('cni-config-') && runtime?.networkReady?.status) return OVER;
   if (node.notReadyStrand === lead.key) return STILL_STUCK;
   if (lead.source === 'node-status' || (node.becameReady && isAfter(node.becameReady, lead.last))) return OVER;
-  const looksReady = node.api?.ready ?? (runtime?.runtimeReady?.status && runtime.networkReady?.status);
-  return looksReady ? heardAt + NOT_READY_QUIET_MS : null;
+  return looksReady(node) ? heardAt + NOT_READY_QUIET_MS : null;
 }
 
 function endForNode(state: State, episode: Episode): number {

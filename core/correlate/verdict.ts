@@ -3,7 +3,7 @@ import type { Diagnosis } from '../model/diagnosis.ts';
 import { AGENT_SILENT, dataOf } from './nodes.ts';
 import { workloadOf } from './pods.ts';
 import { whyNoDevice } from './sriov.ts';
-import type { Episode, HeldFinding, NodeTrack, State, Verdict } from './state.ts';
+import type { Episode, HeldFinding, LiveIncident, NodeTrack, State, Verdict } from './state.ts';
 import { isSilence, strandKey } from './strands.ts';
 import { latest, MINUTE, SECOND } from './time.ts';
 
@@ -16,6 +16,9 @@ const CAUSES_OF_TIMEOUTS = [
   'apiserver-unreachable',
   'host-resources-exhausted',
 ];
+
+/** The causes that stop host-network pods too. */
+const BEYOND_POD_NETWORK = /^(runtime-|sandbox-|cgroup-|host-resources-|agent-)/;
 
 /** A check takes a while to be sure, and kubelet a while to notice a repair. */
 const FOUND_LATE_MS = MINUTE;
@@ -96,20 +99,20 @@ function onNode(text: Verdict, cause: CauseId, node: NodeTrack): Verdict {
   return { ...text, cause, family: cause, scope: 'node', subject: node.name };
 }
 
+function stopsWholeNode(state: State, { cause, scope, resolvedAt, findings }: LiveIncident, node: NodeTrack): boolean {
+  if (resolvedAt !== null || cause === 'unknown' || (scope !== 'node' && scope !== 'cluster')) return false;
+  const found = [...node.findings.values()].filter((held) => findings.has(held));
+  if (cause === AGENT_SILENT) return found.length > 0 && node.api?.ready !== true;
+  if (found.some(({ finding }) => finding.severity === 'critical')) return true;
+  const isFailing = [...node.stuck].some((other) => !isSilence(other.lead) && other.verdict?.cause === cause);
+  return isFailing && state.catalogue.info(cause).severity === 'critical';
+}
+
 /** A pod that waits without a word is taken to wait for whatever stops its whole node. */
 function bySurroundings(state: State, { node, pod }: Episode, text: Verdict): Verdict {
-  const blocking = [...node.incidents].find(({ cause, scope, resolvedAt, shares, findings }) => {
-    const share = shares.get(node);
-    if (resolvedAt !== null || node.name === '' || (scope !== 'node' && scope !== 'cluster')) return false;
-    if (cause === AGENT_SILENT) return node.api?.ready !== true && share?.findings !== 0;
-    if (cause === 'unknown' || (pod?.api?.hostNetwork && !/^(runtime|host)-/.test(cause))) return false;
-    const found = [...node.findings.values()].some(
-      (held) => findings.has(held) && held.finding.severity === 'critical',
-    );
-    const failing = [...node.stuck].some((other) => !isSilence(other.lead) && other.verdict?.cause === cause);
-    return found || (failing && state.catalogue.info(cause).severity === 'critical');
-  });
-  return blocking ? onNode(text, blocking.cause, node) : text;
+  const concerns = ({ cause }: LiveIncident): boolean => !pod?.api?.hostNetwork || BEYOND_POD_NETWORK.test(cause);
+  const blocking = [...node.incidents].find((incident) => concerns(incident) && stopsWholeNode(state, incident, node));
+  return blocking && node.name !== '' ? onNode(text, blocking.cause, node) : text;
 }
 
 /** Facts outrank text, for the period that they describe. */

@@ -54,10 +54,11 @@ function episodesOf({ stuck, episodes }: LiveIncident, limit: number): Array<Epi
 function remedyFor(state: State, incident: LiveIncident, found: NodeFinding | undefined): RemedyStep[] {
   const { cause, plugin, network, latest } = incident;
   const example = latest?.endedAt === null ? latest : (episodesOf(incident, 1)[0] ?? latest);
-  const node = found?.node ?? (example?.node.name || (namedNodes(incident)[0]?.name ?? null));
   const pod = example?.pod ? { namespace: example.pod.namespace, name: example.pod.name } : null;
-  const details = found ? found.finding.details : (example?.verdict?.details ?? {});
-  return state.catalogue.remedy({ cause, plugin, network, node, pod, details });
+  const context = { cause, plugin, network, pod };
+  if (found) return state.catalogue.remedy({ ...context, node: found.node, details: found.finding.details });
+  const node = example?.node.name || (namedNodes(incident)[0]?.name ?? null);
+  return state.catalogue.remedy({ ...context, node, details: example?.verdict?.details ?? {} });
 }
 
 function joinedAt({ api }: NodeTrack): number | null {
