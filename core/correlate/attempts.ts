@@ -23,14 +23,18 @@ function rememberCounted({ counted }: Episode, time: number): void {
   else pushBounded(counted, { from: time, to: time }, MAX_COUNTED_PERIODS);
 }
 
+function wasCounted({ counted, recent }: Episode, time: number | null): boolean {
+  const goesBack = time !== null && time + ATTEMPT_WINDOW_MS < (recent.at(-1)?.time ?? 0);
+  return goesBack && counted.some(({ from, to }) => from - ATTEMPT_WINDOW_MS < time && time < to + ATTEMPT_WINDOW_MS);
+}
+
 export function countLogged(state: State, episode: Episode, strand: Strand, attempt: Attempt): void {
   const same = episode.recent.findLast((known) => isSameAttempt(known, attempt));
   if (same) {
     same.sandboxId ??= attempt.sandboxId;
     return;
   }
-  const { time } = attempt;
-  if (time !== null && episode.counted.some(({ from, to }) => from <= time && time <= to && from < to)) return;
+  if (wasCounted(episode, attempt.time)) return;
   strand.attemptsInLogs++;
   const oldest = pushBounded(episode.recent, { ...attempt }, MAX_RECENT_ATTEMPTS)?.time ?? null;
   if (oldest !== null && state.mode === 'past') rememberCounted(episode, oldest);

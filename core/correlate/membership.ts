@@ -8,6 +8,7 @@ import { earliest, isAfter, latest } from './time.ts';
 import { record } from './timeline.ts';
 
 const MAX_SAMPLES = 10;
+const CHEAP_TO_RECOUNT = 1000;
 const PODS_ON_TIMELINE = 10;
 
 export function widen(span: Span, { first, last, operations }: Span): void {
@@ -140,7 +141,8 @@ export function detach(state: State, episode: Episode): void {
   }
   incident.episodes.delete(episode);
   incident.attempts -= episode.attempts;
-  incident.needsRecount ||= pod !== null || incident.latest === episode;
+  // Each attempt's first line leaves again at once, which must not cost a large incident a recount.
+  incident.needsRecount ||= pod !== null || incident.latest === episode || incident.episodes.size < CHEAP_TO_RECOUNT;
   episode.incident = null;
   state.unsettled.add(incident);
 }

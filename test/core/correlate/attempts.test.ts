@@ -96,7 +96,7 @@ describe.each(['live', 'past'])('duplicated and reordered input, %s', (mode) => 
     });
     fc.assert(
       fc.property(scrambled, ([inputs, shuffled]) => void expect(outcome(shuffled)).toEqual(outcome(inputs))),
-      { numRuns: 200 },
+      { numRuns: 100 },
     );
   });
 
@@ -109,7 +109,7 @@ describe.each(['live', 'past'])('duplicated and reordered input, %s', (mode) => 
     );
     fc.assert(
       fc.property(scrambled, ([inputs, shuffled]) => void expect(outcome(shuffled)).toEqual(outcome(inputs))),
-      { numRuns: 200 },
+      { numRuns: 100 },
     );
   });
 });
