@@ -1,0 +1,33 @@
+import { onTestFinished } from 'vitest';
+import { startNotifications } from '../../../aggregator/notify/index.ts';
+import { createTargets, type TargetOptions } from '../../../aggregator/notify/targets.ts';
+import { listIncidents } from '../../../core/correlate/index.ts';
+import { createTestHub } from '../../support/hub.ts';
+import { startReceiver } from '../../support/receiver.ts';
+
+export const HOLD_MS = 60_000;
+
+/** A hub that notifies the given targets. `pass` lets seconds go by and waits for what they send. */
+export async function notifyingHub(urls: TargetOptions, options: Parameters<typeof createTestHub>[0] = {}) {
+  const setup = await createTestHub({ manual: true, ...options });
+  const notifications = startNotifications(setup.hub, { targets: createTargets(urls), holdMs: HOLD_MS });
+  onTestFinished(() => notifications.stop());
+  async function pass(seconds: number, step = 10) {
+    for (let left = seconds; left > 0; left -= step) {
+      await setup.advance(Math.min(left, step) * 1000);
+      await notifications.idle();
+    }
+  }
+  const decisions = () =>
+    listIncidents(setup.hub.state, { all: true })
+      .flatMap(({ timeline }) => timeline)
+      .flatMap(({ kind, text }) => (kind === 'notification' ? [text] : []));
+  return { ...setup, notifications, pass, decisions };
+}
+
+export async function withWebhook(options: Parameters<typeof createTestHub>[0] = {}) {
+  const receiver = await startReceiver();
+  const urls = { webhookUrl: `${receiver.url}/hook/s3cret` };
+  const events = () => receiver.bodies().map(({ event }) => event);
+  return { ...(await notifyingHub(urls, options)), receiver, urls, events };
+}
