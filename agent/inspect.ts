@@ -2,7 +2,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { loadWaitMs } from '../core/checks/cni-config.ts';
 import { toFacts } from '../core/checks/facts.ts';
 import { judgeNode } from '../core/checks/index.ts';
-import type { Observations } from '../core/checks/observations.ts';
+import { noObservations } from '../core/checks/observations.ts';
 import type { NodeFacts } from '../core/model/facts.ts';
 import type { Finding } from '../core/model/finding.ts';
 import type { HostOptions } from './collect/collector.ts';
@@ -12,7 +12,7 @@ import { openHostRoot } from './host-root.ts';
 /** One look at every source but the kubelet log. It writes nothing. */
 export async function inspectNode(options: HostOptions): Promise<{ facts: NodeFacts; findings: Finding[] }> {
   const host = openHostRoot(options.hostRoot);
-  const observations: Observations = { sources: {}, askedAt: {} };
+  const observations = noObservations();
   const collectors = createCollectors({
     host,
     options,

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { toFacts } from '../core/checks/facts.ts';
 import { judgeNode } from '../core/checks/index.ts';
-import { dataOf, type Observations, type SourceName } from '../core/checks/observations.ts';
+import { dataOf, noObservations, type SourceName } from '../core/checks/observations.ts';
 import type { NodeFacts } from '../core/model/facts.ts';
 import type { Finding } from '../core/model/finding.ts';
 import { errorText } from '../core/text.ts';
@@ -46,7 +46,7 @@ export function startMonitor(
   const host = openHostRoot(options.hostRoot);
   const stopping = new AbortController();
   const { signal } = stopping;
-  const observations: Observations = { sources: {}, askedAt: {} };
+  const observations = noObservations();
   const collectors = createCollectors({ host, options, observations, signal, retryMs: pollMs / HURRIED_LOOKS });
   const schedules = new Map<SourceName, Schedule>();
   const watch = watchDirectories(
@@ -73,15 +73,12 @@ export function startMonitor(
 
   async function look(collector: Collector, urgent: boolean): Promise<void> {
     const { name } = collector;
-    const before = observations.sources[name];
-    await observe(collector, observations, urgent);
+    const isFirst = observations.sources[name] === undefined;
+    const changed = await observe(collector, observations, urgent);
     if (signal.aborted) return;
-    const changed = !isDeepStrictEqual(before, observations.sources[name]);
-    // The older copy of an equal answer is kept, so that the new one dies young and the heap stays small.
-    if (!changed) Object.assign(observations.sources, { [name]: before });
-    // The runtime's answer can complete a finding just by coming later.
-    if (reporting && (changed || name === 'runtime')) report(changed ? [name] : []);
-    for (const other of changed && before !== undefined ? collectors : []) {
+    // These two can complete a finding just by giving the same answer later.
+    if (reporting && (changed || name === 'runtime' || name === 'cni')) report(changed ? [name] : []);
+    for (const other of changed && !isFirst ? collectors : []) {
       if (other.reads.includes(name) || other.wakesOn?.includes(name)) schedules.get(other.name)?.wake();
     }
     const cni = name === 'cni' ? dataOf(observations, 'cni') : null;
@@ -104,12 +101,20 @@ export function startMonitor(
     if (reporting) report(collectors.map(({ name }) => name));
   }
 
+  let pokedAt = -Infinity;
+  function poke(): void {
+    // Failures come in thousands, and must not use up the looks that a change on disk needs.
+    if (performance.now() - pokedAt < pollMs / HURRIED_LOOKS) return;
+    pokedAt = performance.now();
+    for (const schedule of schedules.values()) schedule.wake(true);
+  }
+
   return {
     ready: start().catch(logFault),
     facts: () => facts,
     findings: () => findings,
     logLocation: () => logLocation(host, options),
-    poke: () => schedules.forEach((schedule) => schedule.wake(true)),
+    poke,
     async stop() {
       stopping.abort();
       for (const schedule of schedules.values()) schedule.stop();

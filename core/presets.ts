@@ -82,7 +82,7 @@ export const PRESETS: Record<PresetName, Preset> = {
   kubeadm: preset('kubeadm', { criSockets: [CRIO_SOCKET, '/run/cri-dockerd.sock', CONTAINERD_SOCKET] }),
   openshift: preset('openshift', {
     markers: ['/etc/kubernetes/cni/net.d'],
-    layouts: [{ confDir: '/etc/kubernetes/cni/net.d', binDirs: ['/var/lib/cni/bin', '/usr/libexec/cni'] }],
+    layouts: [{ confDir: '/etc/kubernetes/cni/net.d', binDirs: ['/var/lib/cni/bin'] }],
     criSockets: [CRIO_SOCKET],
     runtime: 'cri-o',
     runtimeRoot: '/var/lib/containers',

@@ -47,7 +47,10 @@ export function cniCollector({ host, options, observations, signal }: Surroundin
       seen.changedAt = Math.min(seen.changedAt, Date.now());
       seen.history = recordHistory(seen.confDir, directory.files);
     }
-    last = { snapshot, faults: faultsOf(snapshot) };
+    const faults = faultsOf(snapshot);
+    // CRI-O loads a config once its binary is there, and needs time for that too.
+    if (last !== null && faults.length < last.faults.length) seen.changedAt = Date.now();
+    last = { snapshot, faults };
     return ok(seen);
   }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Observations, Seen, SourceName } from '../../core/checks/observations.ts';
 import type { Source } from '../../core/model/facts.ts';
 import { redactText } from '../../core/redact.ts';
@@ -30,8 +31,8 @@ const DEADLINE_MS = 20_000;
 export const createCollectors = (surroundings: Surroundings): Collector[] =>
   COLLECTORS.map((create) => create(surroundings));
 
-/** Runs one collector, alone and under the deadline, and records what it saw. Never rejects. */
-export async function observe(collector: Collector, observations: Observations, urgent = false): Promise<void> {
+/** Runs one collector, alone and under the deadline, and records what it saw. True if that is new. Never rejects. */
+export async function observe(collector: Collector, observations: Observations, urgent = false): Promise<boolean> {
   const askedAt = Date.now();
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<Source<never>>((resolve) => {
@@ -44,16 +45,21 @@ export async function observe(collector: Collector, observations: Observations, 
     source = failed(redactText(errorText(error)));
   }
   clearTimeout(timer);
-  Object.assign(observations.sources, { [collector.name]: source });
-  observations.askedAt[collector.name] = askedAt;
+  const { name } = collector;
+  observations.askedAt[name] = askedAt;
+  // The older copy of an equal answer is kept, so that the new one dies young and the heap stays small.
+  if (isDeepStrictEqual(source, observations.sources[name])) return false;
+  Object.assign(observations.sources, { [name]: source });
+  observations.sameSince[name] = Date.now();
+  return true;
 }
 
 /** Starts `look` for each collector once those that it reads have had theirs. */
 export function firstLooks(
   collectors: Collector[],
-  look: (collector: Collector) => Promise<void>,
-): Map<SourceName, Promise<void>> {
-  const looks = new Map<SourceName, Promise<void>>();
+  look: (collector: Collector) => Promise<unknown>,
+): Map<SourceName, Promise<unknown>> {
+  const looks = new Map<SourceName, Promise<unknown>>();
   for (const collector of collectors) {
     const earlier = collector.reads.flatMap((name) => looks.get(name) ?? []);
     looks.set(

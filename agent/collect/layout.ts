@@ -53,7 +53,7 @@ export function unmountedReason(path: string, others: string[], socket: string |
   const preset = presetShowing([path, ...others], socket) ?? presetShowing([path], socket);
   const advice =
     preset === null
-      ? 'no preset mounts it, so add a mount to the DaemonSet'
+      ? 'no preset mounts it, so add it to the chart value agent.extraHostPaths'
       : `install the chart with --set preset=${preset}`;
   return `${path} is not mounted into the agent; ${advice}`;
 }

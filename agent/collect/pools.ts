@@ -32,6 +32,9 @@ const NOT_INSPECTED = {
   recent: 0,
 };
 
+/** Within a subnet this is the order of the addresses. */
+const shorterFirst = (a: string, b: string): number => a.length - b.length || (a < b ? -1 : 1);
+
 export function poolCollector({ host, observations }: Surroundings): Collector<'pools'> {
   /** By path. A lease is read again only when the sandbox that it named is not there. */
   let leases = new Map<string, Lease>();
@@ -60,7 +63,7 @@ export function poolCollector({ host, observations }: Surroundings): Collector<'
       if (listing.unmounted) return { ...named, ...NOT_INSPECTED, note: listing.reason };
       throw new Error(listing.reason);
     }
-    const paths = (valueOf(listing) ?? []).sort().flatMap((name) => {
+    const paths = (valueOf(listing) ?? []).sort(shorterFirst).flatMap((name) => {
       const path = `${directory}/${name}`;
       const lease = earlier.get(path) ?? { address: parseAddress(name), owner: null };
       leases.set(path, lease);

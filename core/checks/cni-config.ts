@@ -122,8 +122,11 @@ function pluginNotReady(cni: CniSeen, file: SelectedFile, runtime: RuntimeSeen):
 function compare(observations: Observations): { found: Judgement | null; waitMs: number } {
   const [cni, runtime] = [dataOf(observations, 'cni'), dataOf(observations, 'runtime')];
   const found = cni && runtime && disagreement(cni, runtime);
-  if (cni === null || found === null) return { found: null, waitMs: 0 };
-  return { found, waitMs: Math.max(0, cni.changedAt + LOAD_TIME_MS - (observations.askedAt.runtime ?? 0)) };
+  const { askedAt, sameSince } = observations;
+  // The runtime may have seen a change first, so only files that were read after its answer can contradict it.
+  const readSince = (askedAt.cni ?? 0) >= (sameSince.runtime ?? 0);
+  if (cni === null || found === null || !readSince) return { found: null, waitMs: 0 };
+  return { found, waitMs: Math.max(0, cni.changedAt + LOAD_TIME_MS - (askedAt.runtime ?? 0)) };
 }
 
 /** How much later the runtime must be asked again, to tell whether it is loading the config or never will. */

@@ -100,7 +100,11 @@ export interface Observations {
   sources: { [Name in SourceName]?: Source<Seen[Name]> };
   /** When the latest look at each source began. */
   askedAt: Partial<Record<SourceName, number>>;
+  /** When each source first gave its present answer. */
+  sameSince: Partial<Record<SourceName, number>>;
 }
+
+export const noObservations = (): Observations => ({ sources: {}, askedAt: {}, sameSince: {} });
 
 export function dataOf<Name extends SourceName>({ sources }: Observations, name: Name): Seen[Name] | null {
   const source: Source<Seen[Name]> | undefined = sources[name];

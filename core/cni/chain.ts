@@ -1,3 +1,4 @@
+import { pluginName } from '../message/plugin.ts';
 import type { CniFacts } from '../model/facts.ts';
 import { field, isObject, type JsonObject, listField, strings, textField } from './json.ts';
 import type { Network } from './parse.ts';
@@ -24,12 +25,6 @@ export interface BinaryUse extends Pick<PluginUse, 'network' | 'ownBinDirs'> {
 export type LoadNetwork = (path: string) => Network | null;
 
 const MAX_NESTING = 3;
-const PLUGIN_NAMES = new Map([
-  ['ovn-k8s-cni-overlay', 'ovn-kubernetes'],
-  ['cilium-cni', 'cilium'],
-  ['weave-net', 'weave'],
-  ['multus-shim', 'multus'],
-]);
 
 /** Thick Multus writes paths as its daemon sees them, with the host's directories under /host. */
 export const multusHostPath = (path: string): string => path.replace(/^\/host(root)?(?=\/)/, '');
@@ -68,7 +63,7 @@ export function pluginChain(network: Network, load: LoadNetwork): PluginUse[] {
         type,
         role,
         conf,
-        plugin: PLUGIN_NAMES.get(type) ?? type,
+        plugin: pluginName(type),
         network: list.name,
         ownBinDirs,
       };
