@@ -3,7 +3,7 @@ import type { Catalogue } from '../model/diagnosis.ts';
 import type { UserRules } from '../rules/types.ts';
 import { BUILT_IN_CAUSES } from './areas/index.ts';
 import { createDiagnoser } from './diagnose.ts';
-import { REMEDIES } from './remedies/index.ts';
+import { remedyTemplates } from './remedies/index.ts';
 import { fillRemedy } from './remedy.ts';
 
 export type { UserRules };
@@ -24,9 +24,6 @@ export function createCatalogue(userRules?: UserRules): Catalogue {
     diagnose: createDiagnoser(userRules),
     info: (id) => causes.get(id) ?? unlisted(id),
     causes: () => [...causes.values()],
-    remedy(context) {
-      const steps = [...(userRules?.remedies.get(context.cause) ?? []), ...(REMEDIES.get(context.cause) ?? [])];
-      return fillRemedy(steps.length > 0 ? steps : (REMEDIES.get('unknown') ?? []), context);
-    },
+    remedy: (context) => fillRemedy(remedyTemplates(context.cause, userRules), context),
   };
 }

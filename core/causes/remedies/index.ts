@@ -1,3 +1,5 @@
+import type { CauseId } from '../../model/cause.ts';
+import type { UserRules } from '../../rules/types.ts';
 import type { StepTemplate } from '../definition.ts';
 import { ADDRESSES } from './addresses.ts';
 import { CNI_CONFIG } from './cni-config.ts';
@@ -8,6 +10,7 @@ import { HOST_NETWORK } from './host-network.ts';
 import { HOST } from './host.ts';
 import { BLIND_SPOTS, NOT_THE_SANDBOX, POD } from './pod.ts';
 import { RUNTIME } from './runtime.ts';
+import { FIND_OUT_MORE } from './steps.ts';
 
 const AREAS = [
   CNI_CONFIG,
@@ -23,4 +26,10 @@ const AREAS = [
   BLIND_SPOTS,
 ];
 
-export const REMEDIES = new Map<string, StepTemplate[]>(AREAS.flatMap((area) => Object.entries(area)));
+const REMEDIES = new Map<string, StepTemplate[]>(AREAS.flatMap((area) => Object.entries(area)));
+
+/** The user's steps, then ours. A cause with neither gets the steps for finding out more. */
+export function remedyTemplates(cause: CauseId, userRules?: UserRules): StepTemplate[] {
+  const steps = [...(userRules?.remedies.get(cause) ?? []), ...(REMEDIES.get(cause) ?? [])];
+  return steps.length > 0 ? steps : FIND_OUT_MORE;
+}

@@ -1,5 +1,5 @@
 import type { Remedies } from '../definition.ts';
-import { describePod, FIND_DAEMON, runtimeLog } from './steps.ts';
+import { describePod, FIND_OUT_MORE } from './steps.ts';
 
 export const POD: Remedies = {
   'pod-spec-invalid': [
@@ -80,9 +80,7 @@ export const BLIND_SPOTS: Remedies = {
     },
   ],
   unknown: [
-    describePod("Read the pod's events in full."),
-    runtimeLog("On the node, read the runtime's log around the failure."),
-    FIND_DAEMON,
+    ...FIND_OUT_MORE,
     { text: 'Once you know the cause, add a rule for it in a file given with --rules, so that it is named next time.' },
   ],
 };

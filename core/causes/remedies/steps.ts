@@ -50,3 +50,9 @@ export const showAttachment = (text: string, more?: Partial<StepTemplate>): Step
   ],
   ...more,
 });
+
+export const FIND_OUT_MORE: StepTemplate[] = [
+  describePod("Read the pod's events in full."),
+  runtimeLog("On the node, read the runtime's log around the failure."),
+  FIND_DAEMON,
+];

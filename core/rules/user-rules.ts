@@ -1,0 +1,110 @@
+import { RE2JS } from 're2js';
+import { BUILT_IN_CAUSES } from '../causes/areas/index.ts';
+import { pluginName } from '../message/plugin.ts';
+import type { CauseInfo, Details } from '../model/cause.ts';
+import { MAX_NAME_LENGTH } from '../model/limits.ts';
+import { detach, errorText } from '../text.ts';
+import { checkRemedy } from './check-remedy.ts';
+import { readEntries, type Refuse } from './read.ts';
+import type { RuleEntry } from './schema.ts';
+import type { RuleSubject, UserRules } from './types.ts';
+
+export type { UserRules };
+
+/** RE2 takes time in proportion to the text's length times this. */
+const MAX_PROGRAM_SIZE = 2000;
+const DESCRIPTION = ['title', 'explanation', 'severity', 'scope'] as const;
+
+interface CompiledRule {
+  entry: RuleEntry;
+  patterns: Array<{ field: 'error' | 'message'; pattern: RE2JS }>;
+}
+
+function compilePattern(source: string, refuse: (problem: string) => never): RE2JS {
+  let pattern: RE2JS;
+  try {
+    pattern = RE2JS.compile(source);
+  } catch (error) {
+    return refuse(`is not an RE2 regular expression: ${errorText(error)}`);
+  }
+  if (pattern.programSize() > MAX_PROGRAM_SIZE) refuse('is too complex; use * or + in place of large counts');
+  return pattern;
+}
+
+function compileRule(entry: RuleEntry, refuse: Refuse): CompiledRule {
+  const patterns = (['error', 'message'] as const).flatMap((field) => {
+    const source = entry[field];
+    return source === undefined
+      ? []
+      : [{ field, pattern: compilePattern(source, (problem) => refuse([field], problem)) }];
+  });
+  if (patterns.length === 0) refuse([], 'needs a pattern: "error", "message" or both');
+  if (entry.plugin === undefined && entry.network === undefined && patterns.every(({ pattern }) => pattern.test('')))
+    refuse([patterns[0]?.field ?? 'error'], 'matches empty text, so it would claim every failure');
+  return { entry, patterns };
+}
+
+function applies({ plugin, network, operation }: RuleEntry, subject: RuleSubject): boolean {
+  return (
+    (plugin === undefined || pluginName(plugin) === subject.plugin) &&
+    (network === undefined || network === subject.network) &&
+    (operation === undefined || operation === subject.operation)
+  );
+}
+
+function namedGroups({ patterns }: CompiledRule, subject: RuleSubject): Details {
+  const details: Record<string, string> = {};
+  for (const { field, pattern } of patterns) {
+    if (pattern.groupCount() === 0) continue;
+    const matcher = pattern.matcher(subject[field]);
+    matcher.find();
+    for (const [name, value] of Object.entries(matcher.getNamedGroups()))
+      if (value && value.length <= MAX_NAME_LENGTH) details[name] = detach(value);
+  }
+  return details;
+}
+
+function describeCause(entry: RuleEntry, refuse: Refuse): CauseInfo {
+  const { cause: id, title, explanation, severity = 'critical', scope = 'node' } = entry;
+  if (title === undefined)
+    return refuse(['cause'], `is ${id}, which is not in the catalogue; correct it, or give the new cause a "title"`);
+  return { id, area: 'Your rules', title: title.replace(/\.$/, ''), explanation: explanation ?? '', scope, severity };
+}
+
+/** Checks and compiles a rules file. Throws one line that names the file, the line and the fault. */
+export function parseUserRules(yamlText: string, fileName: string): UserRules {
+  const rules: CompiledRule[] = [];
+  const causes: CauseInfo[] = [];
+  const remedies: UserRules['remedies'] = new Map();
+  for (const { entry, refuse } of readEntries(yamlText, fileName)) {
+    const rule = compileRule(entry, refuse);
+    const builtIn = BUILT_IN_CAUSES.some(({ id }) => id === entry.cause);
+    const described = DESCRIPTION.find((key) => entry[key] !== undefined);
+    if (!builtIn && !causes.some(({ id }) => id === entry.cause)) causes.push(describeCause(entry, refuse));
+    else if (described !== undefined)
+      refuse(
+        [described],
+        `cannot be set here: ${entry.cause} is ${builtIn ? 'a built-in cause' : 'described by an earlier rule'}`,
+      );
+    checkRemedy(
+      entry,
+      rule.patterns.flatMap(({ pattern }) => Object.keys(pattern.namedGroups())),
+      builtIn,
+      refuse,
+    );
+    if (entry.remedy) remedies.set(entry.cause, [...(remedies.get(entry.cause) ?? []), ...entry.remedy]);
+    rules.push(rule);
+  }
+  return {
+    causes,
+    remedies,
+    ruleCount: rules.length,
+    match(subject) {
+      const rule = rules.find(
+        ({ entry, patterns }) =>
+          applies(entry, subject) && patterns.every(({ field, pattern }) => pattern.test(subject[field])),
+      );
+      return rule === undefined ? null : { cause: rule.entry.cause, details: namedGroups(rule, subject) };
+    },
+  };
+}
