@@ -1,0 +1,216 @@
+import { X509Certificate } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { VERSION } from '../../core/version.ts';
+import { CHART, helmOffline, renderChart } from '../support/chart.ts';
+import { cniwatch } from '../support/cli.ts';
+
+const EVERYTHING = {
+  rules: [{ cause: 'ipam-exhausted', match: 'pool is dry' }],
+  agent: {
+    cniConfDir: '/etc/cni/x',
+    cniBinDirs: ['/opt/cni/a'],
+    criSocket: '/run/a',
+    kubeletRoot: '/k',
+    kubeletLog: '/var/log/k',
+  },
+  aggregator: { apiServer: 'https://api.example:6443' },
+  reader: { subjects: [{ kind: 'Group', name: 'oncall' }] },
+  tls: { existingSecret: 'own-tls', serverName: 'watch.example' },
+  persistence: { enabled: true, storageClass: 'fast' },
+  notifications: {
+    externalUrl: 'https://watch.example',
+    alertmanager: { url: 'http://alertmanager.example:9093' },
+    webhook: { url: 'https://hook.example/?key=s3cret' },
+    slack: { existingSecret: 'slack', key: 'hook' },
+  },
+  actions: {
+    nodeCondition: { mode: true },
+    repair: { mode: 'on', selector: 'a=b,c in (d)', devicePluginSelector: 'e=f' },
+  },
+  serviceMonitor: { enabled: true, labels: { release: 'prometheus' } },
+  prometheusRule: { enabled: true },
+  commonLabels: { team: 'network' },
+};
+
+const plain = renderChart();
+const full = renderChart(EVERYTHING);
+
+const rights = (role) =>
+  role.rules.flatMap(({ verbs, resources }) => resources.flatMap((name) => verbs.map((verb) => `${verb} ${name}`)));
+const secretOf = ({ container }, name: string) =>
+  container.env.find((entry) => entry.name === name)?.valueFrom.secretKeyRef;
+
+test.each([{}, EVERYTHING, { preset: 'openshift' }, { tls: { enabled: false } }])('passes helm lint (%#)', (values) => {
+  expect(helmOffline(['lint', '--strict', CHART], values)).toContain('0 chart(s) failed');
+});
+
+test("has the package's version", () => {
+  expect(parse(readFileSync(`${CHART}/Chart.yaml`, 'utf8'))).toMatchObject({ version: VERSION, appVersion: VERSION });
+});
+
+test.each(['agent', 'aggregator', 'testPod'])('gives the %s only flags that its command has', async (name) => {
+  const { args, env = [] } = full[name].container;
+  const { stdout } = await cniwatch([args[0], '--help']);
+  const variables = env.map((entry) => entry.name).filter((variable) => variable.startsWith('CNIWATCH_'));
+  const flags = [
+    ...args.slice(1).map((arg) => arg.split('=')[0]),
+    ...variables.map((variable) => variable.replace('CNIWATCH', '-').replaceAll('_', '-').toLowerCase()),
+  ];
+  expect(stdout.match(/--[a-z-]+/g)).toEqual(expect.arrayContaining(flags));
+});
+
+test.each([
+  [{ image: { repository: '' } }, 'Set image.repository'],
+  [{ image: { repository: 'a', digest: 'latest' } }, 'digest'],
+  [{ persistance: {} }, 'persistance'],
+  [{ preset: 'kind' }, 'preset'],
+  [{ agent: { stateDir: '/' } }, 'stateDir'],
+  [{ notifications: { hold: '60' } }, 'hold'],
+  [{ actions: { repair: { mode: 'yes' } } }, 'mode'],
+  [{ actions: { repair: { mode: 'on', selector: 'a=b' } } }, 'set persistence.enabled or postgresql.existingSecret'],
+  [
+    { actions: { repair: { mode: true, selector: ' ' } }, persistence: { enabled: true } },
+    'needs actions.repair.selector',
+  ],
+  [{ persistence: { enabled: true }, postgresql: { existingSecret: 'pg' } }, 'not both'],
+  [{ persistence: { existingClaim: 'mine' } }, 'needs persistence.enabled'],
+  [{ notifications: { slack: { url: 'https://a.example', existingSecret: 'b' } } }, 'notifications.slack.url or'],
+  [{ tls: { enabled: false, existingSecret: 'a' } }, 'needs tls.enabled'],
+  [{ tls: { serverName: 'a' } }, 'needs tls.existingSecret'],
+  [{ agent: { serviceAccount: { name: 'cniwatch-aggregator' } } }, 'a service account of their own'],
+])('refuses %j', (values, reason) => {
+  expect(() => renderChart(values)).toThrow(reason);
+});
+
+describe('rights', () => {
+  const READING = ['pods', 'nodes', 'events', 'network-attachment-definitions'].flatMap((name) => [
+    `list ${name}`,
+    `watch ${name}`,
+  ]);
+  const beyondReading = (chart) =>
+    rights(chart.find('ClusterRole')).filter((right) => ![...READING, 'get pods'].includes(right));
+
+  test('to act are granted only for an action that is on', () => {
+    const dry = { mode: 'dry-run' };
+    const trial = renderChart({ actions: { podEvents: dry, nodeCondition: dry, repair: { ...dry, selector: 'a=b' } } });
+    expect(beyondReading(trial)).toEqual(['create tokenreviews']);
+    expect(beyondReading(plain)).toEqual(['create tokenreviews', 'create events']);
+    expect(beyondReading(full)).toEqual(['create tokenreviews', 'create events', 'patch nodes/status', 'delete pods']);
+  });
+
+  test('go to the aggregator and the named readers, never to the agent', () => {
+    const subjects = full.objects.flatMap((object) => object.subjects ?? []).map(({ name }) => name);
+    expect(new Set(subjects)).toEqual(new Set(['cniwatch-aggregator', 'oncall']));
+    expect(full.agent.automountServiceAccountToken).toBe(false);
+  });
+
+  test("of a reader cover only the reader account's tokens", () => {
+    const rule = plain.find('Role', 'reader').rules.find(({ resources }) => resources[0] === 'serviceaccounts/token');
+    expect(rule.resourceNames).toEqual(['cniwatch-reader']);
+  });
+
+  test('and accounts can be left to the user', () => {
+    const own = (name: string) => ({ serviceAccount: { create: false, name } });
+    const chart = renderChart({ rbac: { create: false }, agent: own('a'), aggregator: own('b'), reader: own('c') });
+    expect(chart.objects.filter(({ kind }) => /Role|Account/.test(kind))).toEqual([]);
+    expect(chart.aggregator.container.args).toEqual(
+      expect.arrayContaining(['--agent-service-account=a', '--reader-service-account=c']),
+    );
+  });
+});
+
+describe('TLS', () => {
+  test('has a certificate for the name that clients verify, signed by the published CA', () => {
+    const certificate = new X509Certificate(Buffer.from(plain.find('Secret', 'tls').data['tls.crt'], 'base64'));
+    const { annotations } = plain.aggregator.metadata;
+    const ca = new X509Certificate(plain.find('ConfigMap', annotations['cniwatch.io/ca-configmap']).data['ca.crt']);
+    expect(certificate.verify(ca.publicKey)).toBe(true);
+    expect(certificate.checkHost(annotations['cniwatch.io/server-name'])).toBe('cniwatch-aggregator.watch.svc');
+    expect(plain.agent.container.args).toContain('--server-name=cniwatch-aggregator.watch.svc');
+  });
+
+  test("gives agents the CA and a token for our audience, and not the Secret's key", () => {
+    expect(full.agent.volumes.filter(({ secret }) => secret)).toEqual([]);
+    expect(full.agent.volumes.flatMap(({ projected }) => projected?.sources ?? [])).toEqual([
+      { serviceAccountToken: expect.objectContaining({ audience: 'cniwatch' }) },
+      { secret: { name: 'own-tls', items: [{ key: 'ca.crt', path: 'ca.crt' }] } },
+    ]);
+  });
+
+  test("lets the aggregator publish the CA of the user's Secret", () => {
+    const name = full.aggregator.metadata.annotations['cniwatch.io/ca-configmap'];
+    expect(full.find('Secret', 'tls')).toBeUndefined();
+    expect(full.aggregator.container.args).toContain(`--ca-configmap=${name}`);
+    expect(full.find('Role', 'aggregator').rules).toContainEqual(
+      expect.objectContaining({ resourceNames: [name], verbs: ['patch'] }),
+    );
+    expect(full.find('ServiceMonitor').spec.endpoints[0].tlsConfig).toEqual({
+      serverName: 'watch.example',
+      ca: { configMap: { name, key: 'ca.crt' } },
+    });
+  });
+});
+
+test('passes URLs only through Secrets', () => {
+  expect(full.text).not.toContain('s3cret');
+  expect(secretOf(full.aggregator, 'CNIWATCH_SLACK_URL')).toEqual({ name: 'slack', key: 'hook' });
+  const { name, key } = secretOf(full.aggregator, 'CNIWATCH_WEBHOOK_URL');
+  expect(atob(full.find('Secret', name).data[key])).toBe(EVERYTHING.notifications.webhook.url);
+  const postgres = renderChart({ postgresql: { existingSecret: 'pg' } }).aggregator;
+  expect(secretOf(postgres, 'CNIWATCH_DATABASE_URL')).toEqual({ name: 'pg', key: 'url' });
+});
+
+test('restarts the aggregator when its rules change, and takes them as a list or a file', () => {
+  const checksum = (chart) => chart.aggregator.metadata.annotations['checksum/config'];
+  const text = '# mine\r\nrules: []\r\n';
+  const fromFile = renderChart({ rules: text });
+  expect(fromFile.find('ConfigMap', 'rules').data['rules.yaml']).toBe(text);
+  expect(parse(full.find('ConfigMap', 'rules').data['rules.yaml'])).toEqual({ rules: EVERYTHING.rules });
+  expect(checksum(fromFile)).not.toBe(checksum(plain));
+  expect(checksum(renderChart())).toBe(checksum(plain));
+});
+
+test.each(['agent', 'aggregator', 'testPod'])('runs the %s without privileges, pod network or cluster DNS', (name) => {
+  expect(plain[name]).toMatchObject({ hostNetwork: true, dnsPolicy: 'Default' });
+  expect(plain[name].hostPID).toBeUndefined();
+  expect(plain[name].container.securityContext).toEqual({
+    privileged: false,
+    allowPrivilegeEscalation: false,
+    readOnlyRootFilesystem: true,
+    capabilities: { drop: ['ALL'] },
+  });
+});
+
+test('keeps the aggregator on a NotReady node, and moves it off a lost one', () => {
+  expect(plain.find('Deployment').spec.strategy).toEqual({ type: 'Recreate' });
+  expect(plain.aggregator.tolerations).toEqual(
+    expect.arrayContaining([
+      { key: 'node.kubernetes.io/not-ready', operator: 'Exists' },
+      expect.objectContaining({ key: 'node.kubernetes.io/unreachable', tolerationSeconds: 30 }),
+    ]),
+  );
+});
+
+test('follows Helm conventions for names, labels and images', () => {
+  const digest = `sha256:${'a'.repeat(64)}`;
+  const values = {
+    ...EVERYTHING,
+    image: { repository: 'r/c', digest },
+    imagePullSecrets: [{ name: 'pull' }],
+    nameOverride: 'net',
+  };
+  const chart = renderChart(values, 'r'.repeat(53));
+  for (const { metadata } of chart.objects) {
+    expect(metadata.name.length).toBeLessThanOrEqual(63);
+    expect(metadata.labels).toMatchObject({ 'app.kubernetes.io/name': 'cniwatch', team: 'network' });
+  }
+  for (const pod of [chart.agent, chart.aggregator, chart.testPod])
+    expect(pod).toMatchObject({ imagePullSecrets: [{ name: 'pull' }], container: { image: `r/c@${digest}` } });
+  expect(plain.agent.container.image).toBe(`registry.example/cniwatch:${VERSION}`);
+  expect(renderChart({ image: { repository: 'r', tag: 20260101 } }).agent.container.image).toBe('r:20260101');
+  expect(renderChart({ fullnameOverride: 'net-watch', ipv6: true }).agent.container.args).toContain(
+    '--aggregator=wss://[$(NET_WATCH_AGGREGATOR_SERVICE_HOST)]:9473',
+  );
+});
