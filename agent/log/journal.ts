@@ -19,7 +19,7 @@ export interface JournalMatch {
 }
 
 /** Either kind will do: a kubelet piped through systemd-cat has an identifier and no unit. */
-function matchArguments({ journalUnits, identifiers }: JournalMatch): string[] {
+export function matchArguments({ journalUnits, identifiers }: JournalMatch): string[] {
   const units = journalUnits.map((unit) => `_SYSTEMD_UNIT=${unit.endsWith('.service') ? unit : `${unit}.service`}`);
   const names = identifiers.map((name) => `SYSLOG_IDENTIFIER=${name}`);
   return [...units, ...(units.length > 0 && names.length > 0 ? ['+'] : []), ...names];

@@ -45,6 +45,7 @@ function agentFields({ agents, nodes }: Status): Field[] {
     neverConnected.length && `${neverConnected.length} never connected`,
     waiting > 0 && `${waiting} awaited`,
     notCovered && `none meant for ${plural(notCovered, 'node')}`,
+    dropped && `${plural(dropped, 'failure')} dropped`,
   ];
   const problem = (count: number, text: string): Field => ['', count ? text : null, 'yellow'];
   return [
@@ -58,25 +59,30 @@ function agentFields({ agents, nodes }: Status): Field[] {
       `Never connected: ${someOf(neverConnected, NAMES_SHOWN)}. ` +
         `Does a firewall or security group block TCP port ${port} on the aggregator's node?`,
     ),
-    problem(dropped, `${plural(dropped, 'failure')} dropped by full spools, so attempts are undercounted.`),
   ];
 }
 
-function kubernetesField(view: View, { state, staleSince, error }: Status['kubernetes']): Field {
+/** An error is said once: here, unless one of the warnings has it. */
+function unsaid({ warnings }: Status, error: string | null): string | null {
+  return error !== null && warnings.some((warning) => warning.includes(error)) ? null : error;
+}
+
+function kubernetesField(view: View, status: Status): Field {
+  const { state, staleSince, error } = status.kubernetes;
   const words = {
     disabled: 'not watched',
     syncing: 'still being read',
     current: 'current',
     stale: joined(['stale', staleSince && `last current ${ago(view, staleSince)}`]),
   };
-  return ['Kubernetes', joined([words[state], error], ': '), error || state === 'stale' ? 'yellow' : undefined];
+  const tone = error || state === 'stale' ? 'yellow' : undefined;
+  return ['Kubernetes', joined([words[state], unsaid(status, error)], ': '), tone];
 }
 
-function storeFields({ kind, lasting, error }: Status['store']): Field[] {
-  return [
-    ['History', `${kind}, ${lasting ? 'on lasting storage' : "lost with the aggregator's pod"}`],
-    ['', error && `Not being saved: ${error}`, 'red'],
-  ];
+function storeField(status: Status): Field {
+  const { kind, lasting, error } = status.store;
+  const state = joined([kind, lasting ? 'lasting' : 'not lasting', error && 'failing']);
+  return ['History', joined([state, unsaid(status, error)], ': '), error ? 'red' : undefined];
 }
 
 export function renderStatus(view: View, status: Status, incidents: readonly Incident[]): string[] {
@@ -93,8 +99,8 @@ export function renderStatus(view: View, status: Status, incidents: readonly Inc
         ['Incidents', severityCounts(status.incidents) || 'none open'],
         ['Nodes', joined(states) || 'none'],
         ...agentFields(status),
-        kubernetesField(view, status.kubernetes),
-        ...storeFields(status.store),
+        kubernetesField(view, status),
+        storeField(status),
         ['Version', status.version],
       ]),
     ],

@@ -38,7 +38,7 @@ async function byPodProxy({ kube, pod, trust }: Target, signal: AbortSignal): Pr
     kube.stream({ ...request, path: prefix + path, timeoutMs: NO_TIME_LIMIT }, signal);
   const response = await send({ method: 'GET', path: '/healthz', signal });
   const body = await readJson(response);
-  if (response.statusCode === 403) throw new MissingRight('get pods/proxy', pod.namespace);
+  if (response.statusCode === 403) throw new MissingRight('get pods/proxy', pod);
   if (response.statusCode !== 200) throw new Error(kubeMessage(response.statusCode ?? 0, body));
   return { send, close: () => {}, prefix };
 }
@@ -71,7 +71,8 @@ async function chooseRoute(target: Target, deadline: AbortSignal): Promise<Route
     const [first, second] = (error as AggregateError).errors as unknown[];
     const failure = `cannot reach the aggregator's pod ${namespace}/${name}`;
     if (first instanceof LastingError) throw new LastingError(`${failure}: ${first.message}`);
-    if (second instanceof MissingRight && isForbidden(first)) throw new MissingRight('get pods/portforward', namespace);
+    if (second instanceof MissingRight && isForbidden(first))
+      throw new MissingRight('get pods/portforward', target.pod);
     throw new Error(`${failure}, by port-forward (${trouble}) or by pod proxy (${whyNot(second)})`);
   } finally {
     decided.abort();

@@ -12,10 +12,11 @@ const RENEW_AFTER_MS = (TOKEN_SECONDS * 1000) / 2;
 
 export async function fetchTrust(
   kube: KubeClient,
-  { namespace, caConfigMap, serverName }: AggregatorPod,
+  pod: AggregatorPod,
   options: ConnectionOptions,
   signal: AbortSignal,
 ): Promise<Trust | null> {
+  const { namespace, caConfigMap, serverName } = pod;
   const name = options.serverName ?? serverName ?? 'localhost';
   if (options.caFile) return { ca: readCa(options.caFile), name };
   if (!caConfigMap) return null;
@@ -24,7 +25,7 @@ export async function fetchTrust(
     path: resourcePath(namespace, 'configmaps', caConfigMap),
     signal,
     right: `get configmaps/${caConfigMap}`,
-    namespace,
+    place: pod,
     schema: v.object({ data: v.optional(v.record(v.string(), v.string()), {}) }),
   });
   const ca = data['ca.crt'];
@@ -54,7 +55,7 @@ export function tokenSource(kube: KubeClient, pod: AggregatorPod, { tokenFile }:
       },
       signal,
       right: `create serviceaccounts/token for ${reader}`,
-      namespace,
+      place: pod,
       schema: v.object({ status: v.object({ token: v.string() }) }),
     });
     held = { token: status.token, since: Date.now() };

@@ -43,7 +43,7 @@ async function listAggregators(kube: KubeClient, namespace: string | null, signa
     path: `${namespace ? resourcePath(namespace, 'pods') : '/api/v1/pods'}?labelSelector=${encodeURIComponent(SELECTOR)}`,
     signal,
     right: 'list pods',
-    namespace: namespace ?? '(all)',
+    place: { namespace: namespace ?? '(all)' },
     schema: v.object({ items: list(PodSchema) }),
   });
   return items;

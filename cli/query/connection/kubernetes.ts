@@ -15,12 +15,18 @@ export async function openKubeconfig({ kubeconfig, context, as, asGroup }: KubeO
   }
 }
 
+/** The chart names the readers' Role as it names their service account. */
+export interface Place {
+  namespace: string;
+  reader?: string;
+}
+
 export class MissingRight extends LastingError {
-  constructor(right: string, namespace: string) {
+  constructor(right: string, { namespace, reader = 'cniwatch-reader' }: Place) {
     super(
       `you lack the right to ${right} in namespace ${namespace}. ` +
         `An administrator grants all that cniwatch needs with: ` +
-        `kubectl -n ${namespace} create rolebinding cniwatch-YOU --role cniwatch-reader --user YOU`,
+        `kubectl -n ${namespace} create rolebinding cniwatch-YOU --role ${reader} --user YOU`,
     );
   }
 }
@@ -35,23 +41,23 @@ export interface Need<T> extends KubeRequest {
   /** As RBAC names it: "list pods". */
   right: string;
   signal: AbortSignal;
-  namespace: string;
+  place: Place;
   schema: v.GenericSchema<unknown, T>;
 }
 
 /** One request to the API server, whose failure says what could not be done. */
 export async function askKubernetes<T>(
   kube: KubeClient,
-  { right, namespace, schema, signal, ...request }: Need<T>,
+  { right, place, schema, signal, ...request }: Need<T>,
 ): Promise<T> {
   const { status, body } = await kube.request({ ...request, timeoutMs: NO_TIME_LIMIT }, signal);
   if (status === 401) throw new LastingError("the API server refused the kubeconfig's credentials; log in again");
   const message = kubeMessage(status, body);
   if (status === 403 && message.includes('cannot impersonate')) throw new LastingError(message);
-  if (status === 403) throw new MissingRight(right, namespace);
-  if (status >= 300) throw new Error(`cannot ${right} in namespace ${namespace}: ${message}`);
+  if (status === 403) throw new MissingRight(right, place);
+  if (status >= 300) throw new Error(`cannot ${right} in namespace ${place.namespace}: ${message}`);
   const parsed = v.safeParse(schema, body);
-  if (!parsed.success) throw new Error(`cannot ${right} in namespace ${namespace}: ${parsed.issues[0].message}`);
+  if (!parsed.success) throw new Error(`cannot ${right} in namespace ${place.namespace}: ${parsed.issues[0].message}`);
   return parsed.output;
 }
 

@@ -1,0 +1,64 @@
+import type { PodState } from '../../core/model/cluster.ts';
+import type { Input } from '../../core/model/input.ts';
+import { plural } from '../../core/text.ts';
+import type { KubeClient, WatchedResource } from '../../kube/client.ts';
+import type { Contents } from './contents.ts';
+
+/** Of each resource. */
+const MAX_INPUTS = 50_000;
+
+type PodName = { namespace: string | null; name: string | null } | null;
+
+const keyOf = (pod: PodName): string => `${pod?.namespace}/${pod?.name}`;
+
+function isHealthy({ phase, sandbox, terminating, waiting }: PodState): boolean {
+  return !terminating && (phase === 'Succeeded' || (phase === 'Running' && sandbox === 'ready' && !waiting));
+}
+
+/** The node and pod that an event is about. */
+function subjectOf(input: Input): { node: string | null; pod: PodName } {
+  if (input.kind === 'failure') return input.failure;
+  if (input.kind === 'note') return input.note;
+  return input.kind === 'phase-regression' ? input : { node: null, pod: null };
+}
+
+/** What `scan` would read, without the pods that have no part in any failure. */
+export async function addClusterData(contents: Contents, kube: KubeClient, node: string | undefined): Promise<void> {
+  let anyRead = false;
+  async function list(resource: WatchedResource, wanted: (input: Input) => boolean): Promise<Input[]> {
+    const inputs: Input[] = [];
+    let leftOut = 0;
+    await contents.attempt(`Kubernetes ${resource}`, async () => {
+      await kube.list(resource, null, (input) => {
+        if (input.kind === 'listed' || !wanted(input)) return;
+        if (inputs.length < MAX_INPUTS) inputs.push(input);
+        else leftOut++;
+      });
+      anyRead = true;
+    });
+    if (leftOut)
+      contents.miss(`${leftOut} Kubernetes ${resource}`, `a bundle holds ${plural(MAX_INPUTS, 'record')} of each kind`);
+    return inputs;
+  }
+
+  const isHere = (name: string | null): boolean => node === undefined || name === node;
+  const [nodes, attachments, events] = await Promise.all([
+    list('nodes', (input) => isHere(input.kind === 'node' ? input.node.name : subjectOf(input).node)),
+    list('attachments', () => true),
+    list('events', (input) => isHere(subjectOf(input).node ?? node ?? null)),
+  ]);
+  // A pod that failed and runs now shows that its failure is over.
+  const failed = new Set(events.flatMap((input) => (input.kind === 'failure' ? keyOf(input.failure.pod) : [])));
+  const kept = new Set<string>();
+  const pods = await list('pods', (input) => {
+    if (input.kind !== 'pod') return isHere(subjectOf(input).node);
+    const wanted = isHere(input.pod.node) && (!isHealthy(input.pod) || failed.has(keyOf(input.pod)));
+    if (wanted) kept.add(keyOf(input.pod));
+    return wanted;
+  });
+  const telling = events.filter((input) => {
+    const subject = subjectOf(input);
+    return kept.has(keyOf(subject.pod)) || (isHere(subject.node) && (input.kind !== 'note' || !subject.pod));
+  });
+  if (anyRead) contents.addJsonLines('cluster/inputs.jsonl', [...nodes, ...attachments, ...pods, ...telling]);
+}

@@ -1,0 +1,79 @@
+import { type FileHandle, open, rm } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { systemErrorText } from '../../agent/host-root.ts';
+import { plural } from '../../core/text.ts';
+import { VERSION } from '../../core/version.ts';
+import type { LocalOptions } from '../commands/nodes.ts';
+import type { ConnectionOptions } from '../commands/query-options.ts';
+import { withApi } from '../query/api.ts';
+import { printNote } from '../render/print.ts';
+import { clock } from '../render/words.ts';
+import { addAggregatorData } from './aggregator.ts';
+import { writeArchive } from './archive.ts';
+import { addClusterData } from './cluster.ts';
+import { Contents, pathPart, redactedJson } from './contents.ts';
+import { addLocalData } from './local.ts';
+
+export type BundleOptions = ConnectionOptions & LocalOptions & { node?: string; file?: string; kubeletLog?: string };
+
+const NOTES_SHOWN = 10;
+
+function addRemoteData(contents: Contents, options: BundleOptions): Promise<void> {
+  return withApi(options, async (api) => {
+    await addAggregatorData(contents, api, options.node);
+    if (options.server && !options.kubeconfig && !options.context) {
+      // The current context may well be another cluster's.
+      return contents.miss('Kubernetes', 'with --server, it is read only if --kubeconfig or --context is given');
+    }
+    const kube = await contents.attempt('Kubernetes', () => api.kube());
+    if (kube) await addClusterData(contents, kube, options.node);
+  });
+}
+
+async function save(file: string, write: (handle: FileHandle) => Promise<void>): Promise<void> {
+  let handle: FileHandle | undefined;
+  try {
+    handle = await open(file, 'wx', 0o600);
+    await write(handle);
+  } catch (error) {
+    if (handle) await rm(file, { force: true });
+    throw new Error(`cannot write ${file}: ${systemErrorText(error)}`);
+  }
+}
+
+export async function runBundle(options: BundleOptions): Promise<void> {
+  const time = new Date();
+  const scope = options.local ? 'local' : options.node === undefined ? 'cluster' : 'node';
+  const file =
+    options.file ?? `cniwatch-${pathPart(options.node ?? scope)}-${clock(+time).replace(/[-:]/g, '')}.tar.gz`;
+  if (file === '-' && process.stdout.isTTY)
+    throw new Error('an archive is not for a terminal; redirect it, or name a file');
+  if (file !== '-' && existsSync(file))
+    throw new Error(`${file} exists, and a bundle never overwrites; name another --file`);
+
+  const contents = new Contents();
+  await (options.local ? addLocalData(contents, options) : addRemoteData(contents, options));
+  const { files, unread } = contents;
+  if (!files.size) throw new Error(`nothing could be read: ${unread[0]?.reason}`);
+
+  const manifest = {
+    kind: 'cniwatch-bundle',
+    version: 1,
+    cniwatch: VERSION,
+    createdAt: time.toISOString(),
+    scope,
+    files: [...files.keys()],
+    unread,
+  };
+  // First, so that a reader of the stream knows what follows.
+  const entries: Array<[string, string]> = [['manifest.json', `${redactedJson(manifest, 2)}\n`], ...files];
+  if (file === '-') await writeArchive(entries, time, process.stdout);
+  else {
+    await save(file, (handle) => writeArchive(entries, time, handle.createWriteStream()));
+    process.stdout.write(`${file}\n`);
+  }
+  for (const { what, reason } of unread.slice(0, NOTES_SHOWN)) printNote(`note: without ${what}: ${reason}`);
+  printNote(
+    `Saved ${plural(entries.length, 'file')}. Secrets are redacted; names and addresses are not, so look before you share.`,
+  );
+}

@@ -1,0 +1,36 @@
+import { spawnSync } from 'node:child_process';
+import { CNIWATCH } from '../support/cli.ts';
+
+const ROUNDS = 31;
+const TARGET = 3;
+
+const ONE_LINE =
+  'Failed to create pod sandbox: rpc error: code = Unknown desc = failed to setup network for sandbox "3f9a1c": ' +
+  'plugin type="bridge" failed (add): failed to allocate for range 0: no IP addresses available in range set: 10.244.1.1-10.244.1.254\n';
+
+const CASES = [
+  { name: 'node -e 0', args: ['-e', '0'], prints: '' },
+  { name: 'cniwatch --help', args: [CNIWATCH, '--help'], prints: 'Usage:' },
+  { name: 'cniwatch explain, one line', args: [CNIWATCH, 'explain'], prints: 'ipam-exhausted' },
+];
+
+function milliseconds({ name, args, prints }: (typeof CASES)[number]) {
+  const start = performance.now();
+  const { stdout, stderr } = spawnSync(process.execPath, args, { input: ONE_LINE, encoding: 'utf8' });
+  if (!stdout.includes(prints)) throw new Error(`${name} did not do its job: ${stdout}${stderr}`);
+  return performance.now() - start;
+}
+
+const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** Start-up time against a bare Node.js. The cases take turns, so that a busy machine slows them alike. */
+export async function run() {
+  const rounds = Array.from({ length: ROUNDS }, () => CASES.map(milliseconds));
+  const medians = CASES.map((_, index) => median(rounds.map((round) => round[index])));
+  console.log(`Start-up, median of ${ROUNDS} runs`);
+  for (const [index, { name }] of CASES.entries()) {
+    const ratio = medians[index] / medians[0];
+    const verdict = `${ratio.toFixed(2)} times (target: at most ${TARGET}) ${ratio <= TARGET ? 'met' : 'MISSED'}`;
+    console.log(`  ${name.padEnd(28)}${medians[index].toFixed(0).padStart(4)} ms  ${index ? verdict : ''}`.trimEnd());
+  }
+}
