@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
 import { CNIWATCH } from './cli.ts';
 import { eventually } from './wait.ts';
 
@@ -44,14 +43,6 @@ function startDaemon(command: string, flags: Flags, env: NodeJS.ProcessEnv) {
   };
 }
 export type Daemon = ReturnType<typeof startDaemon>;
-
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}
 
 /** Needs `aggregator`, `nodeName`, `hostRoot` and `stateDir`. It returns at once. */
 export function startAgent(flags: Flags, env: NodeJS.ProcessEnv = {}): Daemon {

@@ -1,0 +1,154 @@
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import * as v from 'valibot';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { openHostRoot } from '../../../agent/host-root.ts';
+import { FileFollower } from '../../../agent/log/file.ts';
+import { fitToLeave } from '../../../agent/log/outgoing.ts';
+import { FailureSchema } from '../../../core/model/failure.ts';
+import { redactText } from '../../../core/redact.ts';
+import { failureLine, failureLines, multiLineFailure, podNames, quietLine } from '../../support/kubelet-lines.ts';
+import { RecordingSink } from '../../support/log-sink.ts';
+import { tempDir } from '../../support/temp.ts';
+import { eventually } from '../../support/wait.ts';
+
+const HOUR = 3_600_000;
+
+function setUp(content: string | null = quietLine()) {
+  const root = tempDir();
+  const file = join(root, 'kubelet.log');
+  if (content !== null) fs.writeFileSync(file, content);
+  const sink = new RecordingSink();
+  let follower: FileFollower | undefined;
+  const stop = () => follower?.stop();
+  const start = () => (follower = new FileFollower(openHostRoot(root), '/kubelet.log', sink.position, sink, 5));
+  onTestFinished(stop);
+  start();
+  return { file, sink, start, stop, append: (text: string | Buffer) => fs.appendFileSync(file, text) };
+}
+
+function shiftOlder(file: string) {
+  if (fs.existsSync(`${file}.1`)) fs.renameSync(`${file}.1`, `${file}.2`);
+}
+
+let day = 10;
+const ROTATIONS: Record<string, (file: string) => void> = {
+  rename(file) {
+    shiftOlder(file);
+    fs.renameSync(file, `${file}.1`);
+  },
+  copytruncate(file) {
+    shiftOlder(file);
+    fs.copyFileSync(file, `${file}.1`);
+    fs.truncateSync(file);
+  },
+  'compression under a dated name'(file) {
+    fs.writeFileSync(file.replace(/\.log$/, `-2026-01-${day++}T10-00-00.000.log.gz`), gzipSync(fs.readFileSync(file)));
+    fs.rmSync(file);
+  },
+};
+
+describe.each(Object.entries(ROTATIONS))('rotation by %s', (_name, rotate) => {
+  it.each([
+    ['running', false, 1],
+    ['running', false, 2],
+    ['down', true, 1],
+    ['down', true, 2],
+  ])('loses and repeats nothing while the agent is %s (%s, %i times)', async (_state, down, times) => {
+    const { file, sink, start, stop, append } = setUp();
+    append(failureLines(1, 3));
+    await sink.sees(podNames(1, 3));
+    if (down) stop();
+    for (let round = 0; round < times; round++) {
+      append(failureLines(4 + 2 * round, 5 + 2 * round));
+      // A file's time moves in steps of a few milliseconds, and real rotations are further apart than that.
+      for (const until = Date.now() + 25; Date.now() < until;);
+      rotate(file);
+    }
+    // Longer than the old file, so that its size gives nothing away.
+    append(failureLines(4 + 2 * times, 30));
+    if (down) start();
+    await sink.sees(podNames(1, 30));
+    stop();
+    start();
+    append(failureLine(31));
+    await sink.sees(podNames(1, 31));
+  });
+});
+
+describe('a log file', () => {
+  it('gives the last minute on a first start, and no older history', async () => {
+    const { sink, append } = setUp(failureLine('old', { time: Date.now() - HOUR }) + failureLine(1));
+    append(failureLine(2));
+    await sink.sees(podNames(1, 2));
+  });
+
+  it('is read from its start when it appears late, and is unknown until then', async () => {
+    const { sink, append } = setUp(null);
+    await sink.fails(/kubelet.log does not exist/);
+    append(failureLine(1, { time: Date.now() - HOUR }));
+    await sink.sees(['pod-1']);
+    await sink.isOk();
+  });
+
+  it('is read on while its writer has not moved to the new file', async () => {
+    const { file, sink, append } = setUp();
+    fs.renameSync(file, `${file}.1`);
+    append('');
+    fs.appendFileSync(`${file}.1`, failureLine(1));
+    await sink.sees(['pod-1']);
+    fs.appendFileSync(`${file}.1`, failureLine(2));
+    append(failureLine(3));
+    await sink.sees(podNames(1, 3));
+  });
+
+  it('is read after truncation with no copy, also behind the hole that a writer leaves', async () => {
+    const { file, sink } = setUp(failureLine(1));
+    await sink.sees(['pod-1']);
+    fs.writeFileSync(file, Buffer.concat([Buffer.alloc(600_000), Buffer.from(failureLine(2))]));
+    await sink.sees(podNames(1, 2));
+  });
+
+  it('resumes inside a line and inside a multi-line value, wherever it was stopped', async () => {
+    const { sink, start, stop, append } = setUp();
+    const text = Buffer.from(multiLineFailure(1) + failureLine(2, { error: 'é€' }).replace('\n', '\r\n'));
+    for (let offset = 0; offset < text.length; offset += 23) {
+      append(text.subarray(offset, offset + 23));
+      stop();
+      sink.fact = undefined;
+      start();
+      await sink.isOk();
+    }
+    await sink.sees(podNames(1, 2));
+    expect(sink.failures.map(({ message }) => message.slice(-2))).toEqual(['ne', 'é€']);
+  });
+
+  it('gives a multi-line value whose end never comes', async () => {
+    const { sink, append } = setUp();
+    append(multiLineFailure(1).replace(/ > pod.*\n/, ''));
+    await eventually(() => expect(sink.failures[0]?.message).toMatch(/second line$/));
+  });
+
+  it('keeps the cause at the end of a huge line, and makes any line fit the wire', async () => {
+    const { sink, append } = setUp();
+    const error = `{"password":"${'hunter2 '.repeat(4000)}"} ${'x'.repeat(2 ** 21)} the cause`;
+    append(failureLine('p'.repeat(2000), { error }) + failureLine(2));
+    await eventually(() => expect(sink.failures).toHaveLength(2));
+    const failure = v.parse(FailureSchema, fitToLeave(sink.failures[0], redactText));
+    expect(failure.message).toMatch(/the cause$/);
+    expect(failure.message).not.toContain('hunter2');
+  });
+
+  it.each([-7, 0, 9])('dates lines from a host %i hours off UTC, and keeps their spacing', async (hours) => {
+    const { sink, append } = setUp();
+    await sink.isOk();
+    const before = Date.now();
+    append([13_000, 0].map((age, index) => failureLine(index, { time: before + hours * HOUR - age })).join(''));
+    await sink.sees(podNames(0, 1));
+    const [first, second] = sink.failures.map(({ time }) => time!);
+    expect(second - first).toBe(13_000);
+    expect(second).toBeGreaterThan(before - 1000);
+    expect(second).toBeLessThanOrEqual(Date.now());
+  });
+});
