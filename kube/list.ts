@@ -1,10 +1,10 @@
 import { setImmediate as yieldToLoop, setTimeout as pause } from 'node:timers/promises';
 import { readFields, readString } from '../core/objects/read.ts';
-import type { KubeResponse } from './client.ts';
 import { ATTACHMENTS, describeRight, pathOf } from './collections.ts';
 import { ApiError } from './errors.ts';
 import type { Inventory } from './inventory.ts';
-import type { Transport } from './transport.ts';
+import { type Page, splitPage } from './page.ts';
+import { parseResponse, type RawResponse, type Transport } from './transport.ts';
 
 const PAGE_SIZE = 500;
 const PAGE_TIMEOUT_MS = 65_000;
@@ -32,43 +32,46 @@ export async function listAll(
     if (token === '') inventory.beginList();
     const path = pathOf(collection, options.namespace, { limit: String(PAGE_SIZE), ...(token && { continue: token }) });
     const response = await fetchPage(transport, path, options.signal);
-    const { items, metadata } = readFields(response.body);
-    const next = readString(readFields(metadata).continue);
 
-    if (response.status === 410 && token !== '' && restarts++ < MAX_RESTARTS) {
-      // The refusal holds a token that goes on from the same place in a newer view.
-      token = options.consistent ? '' : next;
-      continue;
+    if (response.status === 200) {
+      const { metadata } = await putPage(transport, inventory, response.bytes, options.signal);
+      token = continuation(metadata);
+      if (token !== '') continue;
+      inventory.endList();
+      return readString(readFields(metadata).resourceVersion);
     }
     if (response.status === 404 && collection === ATTACHMENTS) {
       inventory.endList();
       return null;
     }
-    if (response.status !== 200) throw new ApiError(describeRight('list', collection, options.namespace), response);
-    await putAll(transport, inventory, items, options.signal);
-    if (next === '') {
-      inventory.endList();
-      return readString(readFields(metadata).resourceVersion);
+    const refusal = parseResponse(response);
+    if (refusal.status !== 410 || token === '' || restarts++ === MAX_RESTARTS) {
+      throw new ApiError(describeRight('list', collection, options.namespace), refusal);
     }
-    token = next;
+    // The refusal holds a token that goes on from the same place in a newer view.
+    token = options.consistent ? '' : continuation(readFields(refusal.body).metadata);
   }
 }
 
-async function putAll(transport: Transport, inventory: Inventory, items: unknown, signal?: AbortSignal): Promise<void> {
+const continuation = (metadata: unknown): string => readString(readFields(metadata).continue);
+
+async function putPage(transport: Transport, inventory: Inventory, bytes: Buffer, signal?: AbortSignal): Promise<Page> {
+  const page = splitPage(bytes);
   // Read as an empty list, a login page would say that every pod is gone.
-  if (items !== null && !Array.isArray(items)) {
+  if (!page) {
     throw new Error(`${transport.server} answered with something other than a list of ${inventory.collection.plural}`);
   }
-  for (const [index, item] of ((items ?? []) as unknown[]).entries()) {
+  for (const [index, item] of page.items.entries()) {
     if (index % ITEMS_PER_TURN === 0) await yieldToLoop(undefined, { signal });
-    inventory.put(item);
+    inventory.put(JSON.parse(item.toString()));
   }
+  return page;
 }
 
-async function fetchPage(transport: Transport, path: string, signal?: AbortSignal): Promise<KubeResponse> {
+async function fetchPage(transport: Transport, path: string, signal?: AbortSignal): Promise<RawResponse> {
   const headers = { 'accept-encoding': 'gzip' };
   for (let tries = 1; ; tries += 1) {
-    const response = await transport.request({ method: 'GET', path, headers, timeoutMs: PAGE_TIMEOUT_MS }, signal);
+    const response = await transport.requestBytes({ method: 'GET', path, headers, timeoutMs: PAGE_TIMEOUT_MS }, signal);
     if (response.status !== 429 || tries === MAX_THROTTLED_TRIES) return response;
     await pause(250 * 2 ** tries, undefined, { signal });
   }

@@ -18,11 +18,26 @@ export interface Transport {
   readonly server: string;
   /** The whole answer, within the request's time limit. */
   request(request: KubeRequest, signal?: AbortSignal): Promise<KubeResponse>;
+  /** The same, with the body unparsed. */
+  requestBytes(request: KubeRequest, signal?: AbortSignal): Promise<RawResponse>;
   /** The time limit covers only the wait for the answer's head; `signal` ends the stream. */
   open(request: KubeRequest, signal: AbortSignal): Promise<IncomingMessage>;
 }
 
-export async function readResponse(response: IncomingMessage): Promise<KubeResponse> {
+export interface RawResponse {
+  status: number;
+  bytes: Buffer;
+}
+
+export function parseResponse({ status, bytes }: RawResponse): KubeResponse {
+  const text = bytes.toString();
+  return { status, body: parseJson(text) ?? text };
+}
+
+export const readResponse = (response: IncomingMessage): Promise<KubeResponse> =>
+  readBytes(response).then(parseResponse);
+
+async function readBytes(response: IncomingMessage): Promise<RawResponse> {
   const zipped = response.headers['content-encoding'] === 'gzip';
   const stream: Readable = zipped ? pipeline(response, createGunzip({ chunkSize: 2 ** 18 }), () => {}) : response;
   const chunks: Buffer[] = [];
@@ -32,8 +47,7 @@ export async function readResponse(response: IncomingMessage): Promise<KubeRespo
     if (size > MAX_BODY_BYTES) throw new Error(`its answer is larger than ${MAX_BODY_BYTES / 2 ** 20} MiB`);
     chunks.push(chunk);
   }
-  const text = Buffer.concat(chunks, size).toString();
-  return { status: response.statusCode ?? 0, body: parseJson(text) ?? text };
+  return { status: response.statusCode ?? 0, bytes: Buffer.concat(chunks, size) };
 }
 
 export function createTransport(server: string, credentials: Credentials): Transport {
@@ -98,6 +112,7 @@ export function createTransport(server: string, credentials: Credentials): Trans
   return {
     server,
     request: (request, signal) => exchange(request, signal, readResponse),
+    requestBytes: (request, signal) => exchange(request, signal, readBytes),
     open: (request, signal) => exchange(request, signal, (response) => response),
   };
 }

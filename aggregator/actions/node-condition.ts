@@ -93,7 +93,8 @@ export function createNodeCondition(context: ActionContext): Round {
   function* toClear(blocked: Map<string, Block[]>, watchedMs: number): Generator<Parameters<typeof write>> {
     for (const [node, { incident }] of [...marked.entries()]) {
       if (blocked.has(node)) continue;
-      const warmUp = nodeFacts(hub.state, node) ? WARM_UP_MS.reported : WARM_UP_MS.unheard;
+      const reported = Object.keys(nodeFacts(hub.state, node) ?? {}).length > 0;
+      const warmUp = reported ? WARM_UP_MS.reported : WARM_UP_MS.unheard;
       if (standing(node) === null || !kubernetesNode(hub.state, node)) marked.delete(node);
       else if (written.has(node) || watchedMs >= warmUp) yield [node, incident, CLEARED];
     }

@@ -15,7 +15,6 @@ export function createRepair(context: ActionContext): Round {
   const { hub, decisions } = context;
   const deleter = new Deleter(context);
   let examinedAt = new Map<string, number>();
-  let ledgerLoaded = false;
 
   const keyOf = ({ pod, node, resource }: Patient): string => `${pod.uid} ${isAdvertised(hub.state, node, resource)}`;
   const lastLook = (patient: Patient): number => examinedAt.get(keyOf(patient)) ?? 0;
@@ -53,12 +52,6 @@ export function createRepair(context: ActionContext): Round {
   }
 
   return async (open) => {
-    if (!ledgerLoaded) {
-      // A store that was down at the start has not yet said what was tried before.
-      await hub.committed();
-      ledgerLoaded = true;
-      return;
-    }
     const patients = findPatients(open);
     examinedAt = new Map(patients.map((patient) => [keyOf(patient), lastLook(patient)]));
     if (patients.length === 0) return;

@@ -1,0 +1,46 @@
+import { apply, createState, finish, listIncidents } from '../../core/correlate/index.ts';
+import { plural } from '../../core/text.ts';
+import type { KubeOptions } from '../../kube/client.ts';
+import { loadCatalogue } from '../load-catalogue.ts';
+import type { OutputFormat } from '../options.ts';
+import { printIncidents, printNote } from '../render/print.ts';
+import { survey } from './survey.ts';
+
+const PROGRESS_EVERY = 2000;
+
+export interface ScanOptions extends KubeOptions {
+  namespace?: string;
+  allNamespaces?: boolean;
+  output: OutputFormat;
+  rules?: string;
+}
+
+function showProgress(text: string): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`);
+}
+
+export async function scan(options: ScanOptions): Promise<void> {
+  const state = createState({ catalogue: await loadCatalogue(options.rules), mode: 'scan', kubernetes: true });
+  const kube = (await import('../../kube/index.ts')).createKubeClient(options);
+  // As with kubectl, -A wins over -n.
+  const wanted = options.allNamespaces ? undefined : options.namespace;
+  let pods = 0;
+  const { namespace, failed, notes } = await survey(kube, wanted ?? null, (input) => {
+    apply(state, input, Date.now());
+    if (input.kind === 'pod' && ++pods % PROGRESS_EVERY === 0) showProgress(`Read ${plural(pods, 'pod')}…`);
+  }).finally(() => showProgress(''));
+  finish(state, Date.now());
+
+  const incidents = listIncidents(state, { namespace: wanted });
+  if (failed.has('pods') && failed.has('events') && incidents.length === 0) {
+    throw new Error(`nothing to diagnose from: ${failed.get('pods')}`);
+  }
+  const elsewhere = wanted === undefined ? 0 : listIncidents(state).length - incidents.length;
+  if (elsewhere > 0) notes.push(`-A shows ${plural(elsewhere, 'more incident')}, with no pod of this namespace.`);
+
+  const what = failed.has('pods') ? 'what could be read' : plural(pods, 'pod');
+  const scope = `${what} in ${namespace === null ? 'all namespaces' : `namespace ${namespace}`}`;
+  await printIncidents(incidents, options.output, { empty: `No incident found among ${scope}.` });
+  if (incidents.length > 0) printNote(`Scanned ${scope}.`);
+  for (const note of notes) printNote(`note: ${note}`);
+}
