@@ -7,7 +7,7 @@ import { CHART, helmOffline, renderChart } from '../support/chart.ts';
 import { cniwatch } from '../support/cli.ts';
 
 const EVERYTHING = {
-  rules: [{ cause: 'ipam-exhausted', match: 'pool is dry' }],
+  rules: [{ cause: 'ipam-exhausted', error: 'pool is dry' }],
   agent: {
     cniConfDir: '/etc/cni/x',
     cniBinDirs: ['/opt/cni/a'],

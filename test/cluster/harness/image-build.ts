@@ -48,9 +48,10 @@ async function fillBase(root: string) {
 }
 
 async function baseImage() {
-  const recipe = DEBIAN + readFileSync(join(NODE, '.specs'), 'utf8');
+  // conda-forge's OpenSSL would look for its settings where it was installed, which only root may read.
+  const config = ['--env=PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin', '--env=OPENSSL_CONF=/dev/null'];
+  const recipe = DEBIAN + config.join() + readFileSync(join(NODE, '.specs'), 'utf8');
   const image = `localhost/base:${createHash('sha256').update(recipe).digest('hex').slice(0, 12)}`;
-  const config = ['--env', 'PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'];
   if (!(await exists(image))) await timed('built the base image', () => fromScratch(image, fillBase, config));
   return image;
 }

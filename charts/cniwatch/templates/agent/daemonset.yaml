@@ -69,6 +69,7 @@ spec:
           startupProbe:
             exec:
               command: [test, -e, /tmp/alive]
+            initialDelaySeconds: 2
             periodSeconds: 1
             timeoutSeconds: 10
             failureThreshold: 180

@@ -42,6 +42,7 @@ spec:
               hostPort: {{ $aggregator.port }}
           startupProbe:
             httpGet: {path: /healthz, port: api, scheme: {{ $scheme }}}
+            initialDelaySeconds: 2
             periodSeconds: 1
             timeoutSeconds: 5
             failureThreshold: 300
