@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 
 export type OutputFormat = 'text' | 'wide' | 'json' | 'yaml';
@@ -18,9 +19,18 @@ export function addKubeOptions(command: Command): Command {
     ]);
 }
 
-/** Lets each of a daemon's flags be given as CNIWATCH_<FLAG> too. */
+/** Lets each of a daemon's flags be given as CNIWATCH_<FLAG> too. Empty is unset, and so is `false` for a switch. */
 export function allowEnvironment(command: Command): Command {
-  for (const option of command.options) option.env(`CNIWATCH_${option.name().toUpperCase().replaceAll('-', '_')}`);
+  for (const option of command.options) {
+    const variable = `CNIWATCH_${option.name().toUpperCase().replaceAll('-', '_')}`;
+    option.env(variable);
+    // Commander itself listens for this only if the option had its variable when it was added.
+    command.on(`optionEnv:${option.name()}`, (value?: string) => {
+      const unset = option.required ? /^$/ : /^(false|no|off|0|)$/i;
+      if (!unset.test(process.env[variable] ?? ''))
+        (command as Command & EventEmitter).emit(`option:${option.name()}`, value);
+    });
+  }
   return command;
 }
 

@@ -92,17 +92,6 @@ function addAlertsAndActions(command: Command): void {
     .addOption(parsed('--repair-rate <pods>', 'pods recreated in a minute, at most', parseRate, '5'));
 }
 
-/** An empty value is an unset one, and commander would take CNIWATCH_LASTING_STORAGE=false for a yes. */
-function readOptions(command: Command): AggregatorOptions {
-  const options = Object.fromEntries(Object.entries(command.opts()).filter(([, value]) => value !== ''));
-  for (const option of command.options.filter(({ required }) => !required)) {
-    const name = option.attributeName();
-    const denied = /^(false|no|off|0|)$/i.test(process.env[option.envVar ?? ''] ?? '');
-    if (command.getOptionValueSource(name) === 'env' && denied) options[name] = option.negate;
-  }
-  return options as unknown as AggregatorOptions;
-}
-
 export function addAggregator(program: Command): void {
   const command = program
     .command('aggregator')
@@ -111,6 +100,6 @@ export function addAggregator(program: Command): void {
   for (const add of [addServing, addKubernetes, addStorage, addAlertsAndActions]) add(command);
   allowEnvironment(command).action(async () => {
     const { runAggregator } = await import('../../aggregator/main.ts');
-    await runAggregator(readOptions(command));
+    await runAggregator(command.opts<AggregatorOptions>());
   });
 }
