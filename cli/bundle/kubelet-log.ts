@@ -14,7 +14,7 @@ const JOURNAL_ENTRIES = 50_000;
 const JOURNAL_LIMITS = { maxBuffer: 256 * 2 ** 20, timeout: 60_000 };
 
 /** With the lines that bracket a start-up, in which "not ready" is no fault. */
-const WANTED = new RegExp(`${FAILURE_HINT.source}|Kubelet version|Start(?:ed|ing) kubelet|NodeReady|became ready`);
+const WANTED = new RegExp(`${FAILURE_HINT.source}|Kubelet version|Version: v1|Started kubelet|NodeReady|became ready`);
 
 async function fileTail(host: HostRoot, file: string): Promise<string> {
   const found = host.resolve(file);

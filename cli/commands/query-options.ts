@@ -10,6 +10,8 @@ export interface ConnectionOptions extends KubeOptions {
   aggregatorNamespace?: string;
   /** Milliseconds; 0 is no limit. */
   requestTimeout: number;
+  /** Milliseconds before the pod proxy is tried beside the port-forward. It has no flag. */
+  headStart?: number;
 }
 
 export interface QueryOptions extends ConnectionOptions {

@@ -1,10 +1,10 @@
 import type { Silence } from '../../core/model/api.ts';
 import type { ConnectionOptions, QueryOptions } from '../commands/query-options.ts';
 import type { OutputFormat } from '../options.ts';
-import { printAnswer, printNote } from '../render/print.ts';
+import { type Answer, printAnswer, printNote } from '../render/print.ts';
 import { renderSilences } from '../render/silences.ts';
 import { withApi } from './api.ts';
-import { runQuery } from './query.ts';
+import { runQuery, withNotes } from './query.ts';
 import { unknownNames } from './names.ts';
 
 export interface NewSilenceOptions extends ConnectionOptions {
@@ -27,10 +27,8 @@ export function addSilence(options: NewSilenceOptions): Promise<void> {
   return withApi(options, async (api) => {
     const notes = await unknownNames(api, options);
     const silence = await api.addSilence({ node, namespace, cause, comment, endsAt: end.toISOString() });
-    await printAnswer(
-      { data: silence, render: (view) => renderSilences(view, [silence]), notes, wrong: false },
-      options,
-    );
+    const answer: Answer = { data: silence, render: (view) => renderSilences(view, [silence]), notes, wrong: false };
+    await printAnswer(withNotes(api, answer), options);
   });
 }
 

@@ -15,6 +15,7 @@ interface Target {
   kube: KubeClient;
   pod: AggregatorPod;
   trust: Trust | null;
+  headStart: number;
 }
 
 async function byPortForward({ kube, pod, trust }: Target, signal: AbortSignal): Promise<Route> {
@@ -52,7 +53,7 @@ async function chooseRoute(target: Target, deadline: AbortSignal): Promise<Route
   const signal = AbortSignal.any([deadline, decided.signal]);
   let trouble = 'no answer in time';
   const forwarded = byPortForward(target, signal);
-  const headStart = pause(PORT_FORWARD_HEAD_START_MS, undefined, { signal });
+  const headStart = pause(target.headStart, undefined, { signal });
   const givenUp = forwarded.then(
     () => headStart,
     (error: unknown) => {
@@ -84,7 +85,10 @@ export async function clusterLink(kube: KubeClient, options: ConnectionOptions, 
   const pod = await findAggregator(kube, options.aggregatorNamespace, signal);
   const token = tokenSource(kube, pod, options);
   const [trust] = await Promise.all([fetchTrust(kube, pod, options, signal), token(signal)]);
-  const route = await chooseRoute({ kube, pod, trust }, signal);
+  const route = await chooseRoute(
+    { kube, pod, trust, headStart: options.headStart ?? PORT_FORWARD_HEAD_START_MS },
+    signal,
+  );
   return {
     ...route,
     name: `the aggregator's pod ${pod.namespace}/${pod.name}`,

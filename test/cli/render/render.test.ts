@@ -61,7 +61,8 @@ Fix
   });
 
   test('a watcher gets a new one in full, a line for a change, and nothing for more attempts', () => {
-    const news = (now: object, before: object[]) => text(renderIncidentNews(view(), [incident(now)], before.map(incident)));
+    const news = (now: object, before: object[]) =>
+      text(renderIncidentNews(view(), [incident(now)], before.map(incident)));
     expect(news({}, [])).toContain(LONG_COMMAND);
     expect(news({ state: 'resolved' }, [{}])).toMatch(/^04:30:00Z RESOLVED a1b2c3 cni-binary-missing: [^\n]*$/);
     expect(news({ attempts: 99 }, [{}])).toBe('');
@@ -169,7 +170,9 @@ describe('every view', () => {
   const ACTIVE = /[\p{Cc}\u202e\u2066]/u;
   const FIXED = /^(status|state|severity|kind|role|change|pathsFrom|verdict|source|time|since|\w+At|\w+Seen)$/;
   const poison = <T>(value: T): T =>
-    JSON.parse(JSON.stringify(value), (key, item) => (typeof item === 'string' && !FIXED.test(key) ? item + HOSTILE : item));
+    JSON.parse(JSON.stringify(value), (key, item) =>
+      typeof item === 'string' && !FIXED.test(key) ? item + HOSTILE : item,
+    );
 
   test.each([false, true])('keeps text from a cluster inert (wide: %s)', (wide) => {
     const lines = renderAll(view({ wide }), poison);
@@ -183,7 +186,17 @@ describe('every view', () => {
     ['yaml', parse],
     ['yaml', (document: string) => parse(document, { version: '1.1' })],
   ] as const)('as %s holds no active character, and the same values', async (output, read) => {
-    const awkward = fc.constantFrom(HOSTILE, '\u0085', '\u2028', '\u202e', 'a\tb', 'a\nb\n', 'no', '2026-03-01', '\ufeffx');
+    const awkward = fc.constantFrom(
+      HOSTILE,
+      '\u0085',
+      '\u2028',
+      '\u202e',
+      'a\tb',
+      'a\nb\n',
+      'no',
+      '2026-03-01',
+      '\ufeffx',
+    );
     await fc.assert(
       fc.asyncProperty(fc.array(fc.oneof(awkward, fc.string({ unit: 'binary' }))), async (values) => {
         const document = await formatAnswer({ data: { values }, render: () => [], wrong: false }, { output });

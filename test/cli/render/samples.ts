@@ -105,7 +105,9 @@ export const node = (changes: Partial<NodeDetail> = {}): NodeDetail => ({
         text: '{\n  "name": "pods"\n}',
       },
       binaries: [{ name: 'bridge', role: 'plugin', path: null, state: 'missing', detail: null }],
-      history: [{ time: NOW - 3_600_000, file: '10-pods.conflist', change: 'changed', diff: '- "mtu": 1500\n+ "mtu": 9000' }],
+      history: [
+        { time: NOW - 3_600_000, file: '10-pods.conflist', change: 'changed', diff: '- "mtu": 1500\n+ "mtu": 9000' },
+      ],
     }),
     runtime: ok({
       name: 'containerd',
@@ -116,11 +118,35 @@ export const node = (changes: Partial<NodeDetail> = {}): NodeDetail => ({
       loadError: null,
     }),
     pools: ok([
-      { network: 'pods', ipam: 'host-local', inspected: true, note: null, directory: '/var/lib/cni/networks/pods', range: '10.244.3.0/24', used: 230, capacity: 253, leaked: null },
-      { network: 'fast', ipam: 'whereabouts', inspected: false, note: 'See the IPPools.', directory: null, range: null, used: null, capacity: null, leaked: null },
+      {
+        network: 'pods',
+        ipam: 'host-local',
+        inspected: true,
+        note: null,
+        directory: '/var/lib/cni/networks/pods',
+        range: '10.244.3.0/24',
+        used: 230,
+        capacity: 253,
+        leaked: null,
+      },
+      {
+        network: 'fast',
+        ipam: 'whereabouts',
+        inspected: false,
+        note: 'See the IPPools.',
+        directory: null,
+        range: null,
+        used: null,
+        capacity: null,
+        leaked: null,
+      },
     ]),
-    pluginNeeds: ok([{ plugin: 'multus', kind: 'socket', target: '/run/multus/multus.sock', state: 'failed', detail: 'refused' }]),
-    sriov: ok([{ address: '0000:3b:00.0', netdev: 'ens1', driver: 'ice', totalVfs: 64, vfs: [vf(0, 'du-0'), vf(1, null)] }]),
+    pluginNeeds: ok([
+      { plugin: 'multus', kind: 'socket', target: '/run/multus/multus.sock', state: 'failed', detail: 'refused' },
+    ]),
+    sriov: ok([
+      { address: '0000:3b:00.0', netdev: 'ens1', driver: 'ice', totalVfs: 64, vfs: [vf(0, 'du-0'), vf(1, null)] },
+    ]),
     devices: { status: 'absent', reason: 'no device plugin' },
     host: ok({
       kernel: '6.1.0',
@@ -133,7 +159,9 @@ export const node = (changes: Partial<NodeDetail> = {}): NodeDetail => ({
     }),
     log: { status: 'failed', reason: 'no journal under /var/log' },
   },
-  recentFailures: [{ time: minutesAgo(1), pod: 'shop/web-0', cause: 'cni-binary-missing', error: 'failed to find plugin' }],
+  recentFailures: [
+    { time: minutesAgo(1), pod: 'shop/web-0', cause: 'cni-binary-missing', error: 'failed to find plugin' },
+  ],
   ...changes,
 });
 
