@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { createCatalogue } from '../core/causes/catalogue.ts';
+import { createCatalogue, type UserRules } from '../core/causes/catalogue.ts';
 import { decodeText } from '../core/decode.ts';
 import type { Catalogue } from '../core/model/diagnosis.ts';
 import { errorText } from '../core/text.ts';
@@ -12,9 +12,13 @@ function readRules(file: string): string {
   }
 }
 
+export async function loadRules(rulesFile: string | undefined): Promise<UserRules | undefined> {
+  if (rulesFile === undefined) return undefined;
+  const { parseUserRules } = await import('../core/rules/user-rules.ts');
+  return parseUserRules(readRules(rulesFile), rulesFile);
+}
+
 /** The catalogue, with the rules that `--rules` names. */
 export async function loadCatalogue(rulesFile: string | undefined): Promise<Catalogue> {
-  if (rulesFile === undefined) return createCatalogue();
-  const { parseUserRules } = await import('../core/rules/user-rules.ts');
-  return createCatalogue(parseUserRules(readRules(rulesFile), rulesFile));
+  return createCatalogue(await loadRules(rulesFile));
 }

@@ -1,8 +1,8 @@
 import { type CauseReference, causeReference } from '../../core/causes/reference.ts';
 import { plural } from '../../core/text.ts';
+import { loadRules } from '../load-catalogue.ts';
 import type { OutputFormat } from '../options.ts';
 import { printAnswer, printNote } from '../render/print.ts';
-import { loadRules } from './load-rules.ts';
 import { renderCause, renderCauses } from './render.ts';
 
 export interface CausesOptions {

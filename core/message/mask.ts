@@ -1,15 +1,15 @@
 /** Each finds names by where they stand and never by their value, so a pod called `full` cannot erase "range is full". */
-const NAMES: Array<[RegExp, string]> = [
+export const NAMES: Array<[RegExp, string]> = [
   [/\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{12,64}\b/g, '_'],
   [/\bk8s_[\w.-]{1,450}/g, '_'],
   [
     /\/(namespaces|pods|nodes|network-attachment-definitions|volumes|volume-subpaths|ippools)\/[^\s"?:]{1,600}/g,
     '/$1/_',
   ],
-  [/(?<!exec: )(["'])[a-z0-9][\w.-]{0,320}(?:\/[\w.-]{1,253}){0,2}\1/g, '"_"'],
+  [/(?<!exec: )["'][a-z0-9][\w./-]{0,450}["']/g, '"_"'],
   [/(https?:\/\/|\blookup )(?!localhost\b|dummy\b|unix\b)[a-z][\w-]{0,63}(?:\.[\w.-]{1,253}|(?=[:/]))/g, '$1_'],
   [
-    /(?<![\w./:-])(?!i\/o\b|net\/http\b|fork\/exec |chain\/target|input\/output )[a-z][\w.-]{0,63}\/[\w./-]{1,320}/g,
+    /(?<![\w./:-]|image ")(?!i\/o\b|net\/http\b|fork\/exec |chain\/target|input\/output )[a-z][\w.-]{0,63}\/[\w./-]{1,320}/g,
     '_/_',
   ],
   [/\b((?:[Pp]od|[Nn]amespace|[Nn]ode|[Nn]etwork|subnet|provider):? \(?)[a-z0-9]{1,63}[._-][\w.-]{1,320}/g, '$1_'],
@@ -17,6 +17,7 @@ const NAMES: Array<[RegExp, string]> = [
     /((?:[Nn]ame|[Nn]amespace|NAME|NAMESPACE|[Pp]od|[Nn]ode|network)[:=]|namespace: |(?:namespace|definition) \()[a-z0-9][\w.-]{0,253}/g,
     '$1_',
   ],
+  [/\b((?:in|for|on|target) (?:namespace|node) |clusterNetwork |pod (?=\w{1,63} (?:in|on) ))[a-z0-9]{1,63}\b/g, '$1_'],
   [/\bsystem:(?:serviceaccount|node):[\w.:-]{1,320}/g, 'system:_'],
 ];
 

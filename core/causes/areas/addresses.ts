@@ -55,7 +55,9 @@ export const ADDRESSES: Area = {
             /\b(?:ip|address|ipv[46])\b.{0,80}(?:already (?:in use|allocated|assigned|reserved|used|owned)|conflicts? with)|(?:ip|address) conflict|duplicate (?:ip|address)/,
             { unless: /bind: |listen |pci address|\bmac\b/ },
           ),
-          inPlugin(/resource already exists: [\d.:a-f]{7,45}|dad failed|still has tentative/),
+          inPlugin(
+            /resource already exists: [\d.:a-f]{7,45}|failed to allocate all requested ips|dad failed|still has tentative/,
+          ),
         ],
       },
     },
@@ -78,7 +80,7 @@ export const ADDRESSES: Area = {
         ],
         generic: [
           inPlugin(
-            /invalid cidr(?: address)?|(?:ip ?pools?|subnets?)(?:\.[\w.]{1,40})? (?:\S{1,100} )?(?:not found|does not exist|is disabled)|no (?:matching|available|valid|default) (?:ip ?pool|subnet)|no pool in use/,
+            /invalid cidr(?: address)?|(?:ip ?pools?|subnets?)(?:\.[\w.]{1,40})? (?:\S{1,100} )?(?:not found|does not exist|is disabled)|no (?:matching|available|valid|default) (?:ip ?pool|subnet)|no pool in use|no ip ?pool available|not part of any configured subnet/,
           ),
           inPlugin(
             /overlaps with (?:existing|host)|not (?:with)?in (?:the )?(?:subnet|range|cidr)|failed to find pool|ippool.{0,60}(?:unmatched|mismatch)/,

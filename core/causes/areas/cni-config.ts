@@ -18,7 +18,11 @@ export const CNI_CONFIG: Area = {
           /no (?:valid )?networks? (?:config )?found in|no net configurations? (?:found|with name)/,
           /failed to find (?:the )?(?:primary|master) cni (?:plugin )?config|cannot find valid master cni config/,
         ],
-        generic: [inPlugin(/\/net\.d\/[^ ]{0,80}\.conf(?:list)?: no such file|no cni network (?:config|available)/)],
+        generic: [
+          inPlugin(
+            /\/net\.d\/[^ ]{0,80}\.conf(?:list)?: no such file|no cni network (?:config|available)|no network available in the name|^config file not found/,
+          ),
+        ],
         step: [
           /cni config load failed|networkpluginnotready|failed to find requested network name/,
           // A readiness report that was cut short; both runtimes have only this reason for one.

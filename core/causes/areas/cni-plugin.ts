@@ -79,6 +79,7 @@ export const CNI_PLUGIN: Area = {
             /(?:agent|daemon|server|plugin) (?:is )?(?:not (?:yet )?(?:ready|running|available)|unavailable|shutting down)/,
           ),
           inPlugin(/\]\[503\]|serviceunavailable|http:\/\/(?:localhost|127\.0\.0\.1|unix|\/)/),
+          inPlugin(/while waiting for (?:initial )?endpoint (?:re)?generation|ovs-vsctl.{0,600}alarm clock/),
         ],
         step: [
           inPlugin(/deadline exceeded|timeout exceeded|\beof$|connection re(?:fused|set)/, {
@@ -100,13 +101,14 @@ export const CNI_PLUGIN: Area = {
         text: [
           /connection is unauthorized|error (?:waiting for|getting) pod: unauthorized/,
           {
-            pattern: /(?:kubeconfig|kube config)[^ ]{0,20}: no such file|no configuration has been provided/,
+            pattern:
+              /(?:kubeconfig|kube config)[^ ]{0,20}: no such file|no configuration has been provided|no server found for cluster/,
             variant: 'no-kubeconfig',
           },
         ],
         root: [
           inPlugin(
-            /(?:^|: )unauthorized\b|asked for the client to provide credentials|must be logged in to the server/,
+            /(?:^|: )unauthorized\b|asked for the client to provide credentials|must be logged in to the server|server does not allow access to the requested/,
           ),
           inPlugin(
             / is forbidden: (?:user|node)|cannot (?:get|list|create|update|patch|delete|watch) (?:resource|\w{1,40} (?:in the|at the))/,

@@ -21,10 +21,10 @@ export const CONTROL_PLANE: Area = {
         ],
         root: [
           inPlugin(
-            /tls handshake timeout|https:\/\/[^ ]{1,300}: .{0,120}(?:i\/o timeout|timed out|deadline exceeded|timeout exceeded)/,
+            /tls handshake timeout|https:\/\/[^ ]{1,600} .{0,120}(?:i\/o timeout|timed out|deadline exceeded|timeout exceeded)/,
             { variant: 'timed-out', unless: /amazonaws|azure/ },
           ),
-          inPlugin(/https:\/\/[^ ]{1,300}: .{0,120}connection refused/, { variant: 'refused' }),
+          inPlugin(/https:\/\/[^ ]{1,600} .{0,120}connection refused/, { variant: 'refused' }),
           inPlugin(
             /http2: (?:client connection lost|server sent goaway)|error when reading response body|server is currently unable to handle/,
           ),
@@ -43,7 +43,7 @@ export const CONTROL_PLANE: Area = {
             /error (?:waiting for|getting) pod: .{0,60}(?:deadline exceeded|timed out)|error setting the networks status.{0,300}(?:deadline exceeded|timed out)/,
           ),
           inPlugin(
-            /(?:k8s (?:get|create|list) (?:\w{1,40} )?error|ipam connectivity error|failed to (?:query|update) the pod).{0,200}(?:deadline exceeded|timed out)/,
+            /(?:k8s (?:get|create|list) (?:\w{1,40} )?error|ipam connectivity error|error at storage engine|failed to (?:query|update) the pod).{0,200}(?:deadline exceeded|timed out)/,
           ),
         ],
       },
@@ -66,7 +66,7 @@ export const CONTROL_PLANE: Area = {
         ],
         generic: [
           inPlugin(
-            /timeout while waiting for initial endpoint generation|(?:resolv|allocat)\w{1,3} (?:security |local )?identity|endpoint regeneration.{0,60}deadline/,
+            /(?:resolv|allocat)\w{1,3} (?:security |local )?identity|mtpnc is not ready|pool not \(yet\) available/,
           ),
           inPlugin(
             /failed to retrieve (?:pod )?eni|failed to get branch eni|(?:annotation|label) (?:_\/_|vpc\.amazonaws).{0,40}not found|pod does not have label|waiting for podeni|waiting for ip\w{0,8} allocat/,

@@ -29,7 +29,7 @@ export const DEVICES: Area = {
         text: [
           /pci address \S{1,20} is already allocated/,
           /sri-?ov[ -]cni failed to configure vf|failed to (?:set|rename|lookup|find|get|move|release|setup) vf\b|vf \S{1,20} guid is not valid/,
-          /no net directory under pci device|does not have a (?:interface name or a dpdk driver|netdevice)|failed to detect if vf|no virtual function (?:in|found)|no (?:free|available) vfs?\b/,
+          /no net directory under pci device|does not have a (?:interface name or a dpdk driver|netdevice)|failed to find device name for pci|failed to detect if vf|no virtual function (?:in|found)|no (?:free|available) vfs?\b/,
           { pattern: /\/sys\/bus\/pci\/devices\/[^ ]{1,100}: no such file/, variant: 'vanished' },
           {
             pattern:
@@ -67,6 +67,7 @@ export const DEVICES: Area = {
             variant: 'rejected-at-admission',
           },
           /failed to get a resourceclient instance|error getting pod resources from client|failed to get resourcemap/,
+          { pattern: /didn't have enough resource: _\/_/, variant: 'rejected-at-admission' },
         ],
       },
     },

@@ -41,8 +41,8 @@ export const HOST_NETWORK: Area = {
         ],
         generic: [
           inPlugin(
-            /link not found|no such network interface|no such device\b(?! or)|cannot find device|no bridge named|failed to find (?:the )?(?:master interface|bridge|physical interface)|no link (?:found )?with (?:mac|hardware)|no interface found which uses mac|network (?:\S{1,60} )?(?:was )?not found/,
-            { unless: /\bvf\b|cni cache/ },
+            /link not found|no such network interface|no such device\b(?! or)|cannot find device|an adapter was not found|no bridge named|failed to find (?:the )?(?:master interface|bridge|physical interface)|no link (?:found )?with (?:mac|hardware)|no interface found which uses mac|network (?:\S{1,60} )?(?:was )?not found/,
+            { unless: /\bvf\b|cni cache|network device veth/ },
           ),
         ],
       },
@@ -56,7 +56,7 @@ export const HOST_NETWORK: Area = {
       details: ['port'],
       rules: {
         text: [/cannot open hostport|port is already allocated|predicate (?:podfitshostports|nodeports) failed/],
-        generic: [/bind: address already in use|specified port already exists/],
+        generic: [{ pattern: /bind: address already in use|specified port already exists/, unless: /listen unix/ }],
       },
     },
     {
@@ -70,7 +70,7 @@ export const HOST_NETWORK: Area = {
       rules: {
         text: [
           /with gateway \S{1,50} is not ready|resolve mac address of \S{1,50} timeout|\bping (?:the )?(?:gw|gateway) \S{0,50} ?failed/,
-          /gateway(?: ip)? (?:\S{1,50} )?is (?:unreachable|not reachable)|failed to (?:detect|reach|ping) (?:the )?gateway|no packets received from gateway|network not ready after \d{1,5} ping/,
+          /gateway(?: ip)? (?:\S{1,50} )?is (?:unreachable|not reachable)|failed to (?:detect|reach|ping) (?:the )?gateway|an unreachable gateway|no packets received from gateway|network not ready after \d{1,5} ping/,
         ],
       },
     },

@@ -114,7 +114,7 @@ export const HOST: Area = {
         ],
         generic: [
           inRuntime(
-            /resolv\.?conf|nameserver list is empty|(?:parse|generate|invalid) (?:sandbox )?dns|dns ?(?:option|config)|dns search/,
+            /resolv\.?conf|nameserver list is empty|(?:parse|generate|invalid) (?:sandbox )?dns|dns ?(?:options?|config)\b|dns search/,
             { unless: /\/containers\// },
           ),
         ],

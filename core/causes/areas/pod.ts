@@ -58,7 +58,7 @@ export const POD: Area = {
         ],
         root: [
           inPlugin(
-            /\b(?:pods?|namespaces) (?:(?:"_"|_\/_|_) )?not found|pod deleted\b|pod (?:\S{1,300} )?(?:was|is|has been) (?:already |being )?(?:deleted|terminating)|because it is being terminated/,
+            /\b(?:pods?|namespaces) (?:(?:"_"|_\/_|_) )?not found|\bpods [\w.-]{1,253} not found|pod deleted\b|pod (?:\S{1,300} )?(?:was|is|has been) (?:already |being )?(?:deleted|terminating)|because it is being terminated/,
           ),
         ],
       },

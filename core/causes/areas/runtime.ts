@@ -88,7 +88,8 @@ export const RUNTIME: Area = {
         ],
         step: [
           inRuntime(
-            /failed to get sandbox runtime|unable to retrieve oci runtime error|failed to start shim|container-runtime\S{0,20} did not terminate succ?essfully/,
+            /failed to get sandbox runtime|unable to retrieve oci runtime error|failed to start shim|container-runtime\S{0,20} did not terminate succ?essfully|unable to find runtime/,
+            { unless: /deadline|timeout|cancell?ed/ },
           ),
         ],
       },
@@ -109,7 +110,7 @@ export const RUNTIME: Area = {
         ],
         generic: [
           inRuntime(
-            /devmapper|devicemapper|thin ?pool|\/overlay2?\/|snapshotter|\bzfs[ :]|btrfs[ :]|content digest \S{1,80} not found|failed to (?:remove|mount) root ?f|meta(?:data)?\.db/,
+            /devmapper|devicemapper|thin ?pool|\/overlay2?\/|snapshotter|\bzfs[ :]|btrfs[ :]|content digest \S{1,80} not found|failed to extract layer|failed to (?:remove|mount) root ?f|meta(?:data)?\.db/,
             { unless: /permission denied/ },
           ),
           inRuntime(
@@ -165,7 +166,7 @@ export const RUNTIME: Area = {
         root: [inRuntime(/\/dev\/(?:kvm|vhost-vsock|vhost-net): [a-z ]{1,40}/)],
         generic: [
           inRuntime(
-            /(?<![\w.-])(?:qemu(?:-system\S{0,12})?|qmp|vsock|hypervisor|firecracker|virtiofsd|kata[ -]agent|vmm|vcpus?|utility vm|virtual machine)[ :].{0,300}|(?:start|creat|boot)\w{0,3} (?:the |an? )?(?:vm|instance)\b/,
+            /(?<![\w.-])(?:qemu(?:-system\S{0,12})?|qmp|vsock|hypervisor|firecracker|virtiofsd|kata[ -]agent|virtio-\w{1,8}|vmm|vcpus?|utility vm|virtual machine)[ :].{0,300}|(?:start|creat|boot)\w{0,3} (?:the |an? )?(?:vm|instance)\b/,
           ),
         ],
       },

@@ -1,0 +1,120 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { createCatalogue } from '../../../core/causes/catalogue.ts';
+import { remedyTemplates } from '../../../core/causes/remedies/index.ts';
+import { fillRemedy, PLACEHOLDER } from '../../../core/causes/remedy.ts';
+import { shellQuote } from '../../../core/shell.ts';
+import { CAUSES_PAGE, causesPage } from '../../../scripts/causes-page.ts';
+
+const catalogue = createCatalogue();
+const ids = catalogue.causes().map(({ id }) => id);
+const templates = ids.flatMap((id) => remedyTemplates(id));
+const NOTHING = { plugin: null, network: null, node: null, pod: null, details: {} };
+const commands = (context) => catalogue.remedy({ ...NOTHING, ...context }).flatMap(({ command }) => command ?? []);
+const sh = (script: string) => execFileSync('/bin/sh', [], { input: script, encoding: 'utf8', stdio: 'pipe' });
+
+describe('the catalogue', () => {
+  it('describes an id that it does not have', () => {
+    expect(catalogue.info('from-the-future')).toMatchObject({ id: 'from-the-future', severity: 'warning' });
+    expect(catalogue.remedy({ ...NOTHING, cause: 'constructor' })).toEqual(
+      catalogue.remedy({ ...NOTHING, cause: 'from-the-future' }),
+    );
+  });
+
+  it('is what docs/causes.md shows (npm run docs:causes)', async () => {
+    expect(readFileSync(CAUSES_PAGE, 'utf8')).toBe(await causesPage());
+  });
+});
+
+describe('remedies', () => {
+  it.each(ids)('of %s are its own, and whole when nothing is known', (cause) => {
+    expect(remedyTemplates(cause)).not.toBe(remedyTemplates('from-the-future'));
+    for (const variant of new Set(['', ...remedyTemplates(cause).flatMap(({ variants = [] }) => variants)])) {
+      const steps = catalogue.remedy({ ...NOTHING, cause, details: { variant } });
+      expect(steps.length).toBeGreaterThan(0);
+      expect(JSON.stringify(steps)).not.toMatch(/undefined|\{\{|(?<!\/dev\/)null/);
+    }
+  });
+
+  it('say when a command is to be run on the node', () => {
+    const onNode = templates.filter(({ command = [] }) =>
+      [command].flat().some((line) => !/^(kubectl|calicoctl) /.test(line)),
+    );
+    expect(onNode.filter(({ text }) => !text.startsWith('On the node'))).toEqual([]);
+  });
+
+  it('are specific to the plugin and the variant', () => {
+    expect(commands({ cause: 'ipam-exhausted', plugin: 'calico' }).join()).toMatch(/calicoctl ipam show/);
+    expect(commands({ cause: 'ipam-exhausted', plugin: 'cilium', node: 'n1' })).toContain(
+      'kubectl get ciliumnode n1 -o yaml',
+    );
+    expect(commands({ cause: 'ipam-exhausted', plugin: 'cilium' }).join()).not.toMatch(/calico|whereabouts|crictl/);
+    const unassigned = (variant) =>
+      commands({ cause: 'sriov-device-unassigned', pod: { namespace: 'ran', name: 'du-0' }, details: { variant } });
+    expect(unassigned('admitted-early')).toContain('kubectl delete pod -n ran du-0');
+    for (const variant of ['annotation-missing', 'resource-not-requested', 'too-few-requested'])
+      expect(unassigned(variant).join()).not.toMatch(/delete/);
+  });
+
+  it('list the leaked files, and look at them before removing them', () => {
+    expect(commands({ cause: 'ipam-leak', details: { files: '/n/10.0.0.2\n/n/a b' } })).toEqual([
+      "head /n/10.0.0.2 '/n/a b'; crictl pods -q",
+      "rm -- /n/10.0.0.2 '/n/a b'",
+    ]);
+  });
+
+  it("never restart a plugin's pods on all nodes at once", () => {
+    for (const cause of ids) expect(commands({ cause, plugin: 'calico' }).join()).not.toMatch(/delete pod/);
+  });
+
+  it.each(['--all', 'a\x1b[2Jb', 'a\nb', 'a\u202eb'])('use no value like %j', (name) => {
+    expect(commands({ cause: 'sriov-device-unassigned', pod: { namespace: 'ran', name } }).join()).not.toMatch(/ran/);
+  });
+
+  it.each([
+    '$(echo ran >&3)',
+    '`echo ran >&3`',
+    "'; echo ran >&3; '",
+    '"; echo ran >&3; "',
+    "\\'$(echo ran >&3)",
+    'a & echo ran >&3 #',
+  ])('leave %s inert in a real shell', (value) => {
+    const lines = templates.flatMap(({ command = [] }) => command);
+    const keys = lines.flatMap((line) => [...line.matchAll(PLACEHOLDER)].map(([, key]) => key));
+    const details = Object.fromEntries(keys.map((key) => [key, value]));
+    const context = {
+      cause: 'any',
+      plugin: value,
+      network: value,
+      node: value,
+      pod: { namespace: value, name: value },
+      details,
+    };
+    const steps = fillRemedy(
+      lines.map((command) => ({ text: '', command })),
+      context,
+    );
+    // With no PATH the shell parses and expands every command, but finds no program to run.
+    const run = (script) => sh(`PATH=/nonexistent; exec 3>&1 2>/dev/null\n${script}\nwait; echo end`);
+    expect(run(steps.map(({ command = '' }) => command).join('\n'))).toBe('end\n');
+    expect(run('ls $(echo ran >&3)')).toBe('ran\nend\n');
+  });
+});
+
+describe('shellQuote', () => {
+  it('gives a real shell each value back as one word', () => {
+    const values = fc.sample(fc.string({ unit: 'grapheme-ascii' }), 500).filter((value) => !value.startsWith('-'));
+    values.push('', '~', '*', 'a=b', "it's", 'é', '!!', '{a,b}');
+    expect(sh(`printf '%s\\n' ${values.map(shellQuote).join(' ')}`)).toBe(`${values.join('\n')}\n`);
+  });
+
+  it('leaves plain words readable, and disarms flags and control characters', () => {
+    expect(['/etc/cni/net.d', '-rf', 'a\r\x1bb'].map(shellQuote)).toEqual([
+      '/etc/cni/net.d',
+      './-rf',
+      "'a\uFFFD\uFFFDb'",
+    ]);
+  });
+});
