@@ -84,8 +84,8 @@ export class Succession {
     const path = `${this.leases}/${encodeURIComponent(name)}`;
     const found = await this.request({ method: 'GET', path });
     if (found.status !== 404) expectSuccess(found);
-    const lease = found.status === 404 ? { metadata: { name } } : (found.body as Lease);
-    const { holderIdentity, renewTime, acquireTime } = (lease as Lease).spec ?? {};
+    const lease: Lease = found.status === 404 ? { metadata: { name } } : (found.body as Lease);
+    const { holderIdentity, renewTime, acquireTime } = lease.spec ?? {};
     if (this.held && holderIdentity && holderIdentity !== podName) {
       this.hub.supersede(`the pod ${holderIdentity} has taken the Lease ${name}`);
     }

@@ -5,7 +5,7 @@ import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync 
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
-import { freePort } from './processes.ts';
+import { freePort } from './ports.ts';
 import { eventually } from './wait.ts';
 
 const DEBIAN_ROOT = '/usr/lib/postgresql';

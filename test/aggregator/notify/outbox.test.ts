@@ -3,7 +3,7 @@ import { digest } from '../../../aggregator/notify/notice.ts';
 import { MAX_QUEUED, Outbox } from '../../../aggregator/notify/outbox.ts';
 import { createTargets } from '../../../aggregator/notify/targets.ts';
 import { createTestHub } from '../../support/hub.ts';
-import { freePort } from '../../support/processes.ts';
+import { freePort } from '../../support/ports.ts';
 import { startReceiver } from '../../support/receiver.ts';
 import { incidentRecord } from '../../support/records.ts';
 import { breakNode, mendNode } from '../faults.ts';
