@@ -13,6 +13,14 @@ describe('silence proves nothing', () => {
     expect(cluster.open()).toMatchObject([{ podCount: 1, stuckPods: 1 }]);
   });
 
+  test('an old log line about a pod that the API no longer has opens nothing, and a fresh one does', () => {
+    const cluster = world();
+    cluster.fail(SAYS.noCalico, { pod: 'long-gone', time: START - 120_000 });
+    expect(cluster.open()).toEqual([]);
+    cluster.fail(SAYS.noCalico, { pod: 'static' });
+    expect(cluster.open()).toMatchObject([{ stuckPods: 1 }]);
+  });
+
   test('an incident resolves once its finding has cleared and its pods run or are gone', () => {
     const cluster = world();
     cluster.report('n1', [finding('cni-binary-missing')]);
