@@ -38,7 +38,7 @@ export async function portForward(
 
   await new Promise((resolve, reject) => {
     const connect = (uri: string, protocols: string[]): WebSocket => {
-      socket = new WebSocket(uri, protocols, { ...access, handshakeTimeout: HANDSHAKE_TIMEOUT_MS } as object);
+      socket = new WebSocket(uri, protocols, { ...access, handshakeTimeout: HANDSHAKE_TIMEOUT_MS });
       socket.on('error', (error) => reject(unreachable(server, error)));
       socket.on('close', () => stream.push(null));
       socket.on('unexpected-response', (_request, response) => {

@@ -76,7 +76,7 @@ function needsNewList(status: number, body: unknown): boolean {
   return status === 410 || status === 404 || /too large resource version/i.test(readString(readFields(body).message));
 }
 
-/** Gives null for a line over the limit, and ends there. */
+/** Gives null for a line over the limit; the reader must stop there. */
 async function* lines(stream: AsyncIterable<Buffer>): AsyncGenerator<string | null> {
   let parts: Buffer[] = [];
   let size = 0;
@@ -90,6 +90,6 @@ async function* lines(stream: AsyncIterable<Buffer>): AsyncGenerator<string | nu
     }
     if (start < chunk.length) parts.push(chunk.subarray(start));
     size += chunk.length - start;
-    if (size > MAX_LINE_BYTES) return yield null;
+    if (size > MAX_LINE_BYTES) yield null;
   }
 }
