@@ -52,6 +52,13 @@ function checkOptions(options: AgentOptions): URL {
   return url;
 }
 
+function createLog(level: string): Logger {
+  // A log on a full disk must neither end the agent nor fill its memory.
+  const stderr = destination({ dest: 2, sync: true, maxLength: 2 ** 20 }).on('error', () => undefined);
+  const formatters = { level: (label: string) => ({ level: label }) };
+  return pino({ level, base: null, timestamp: stdTimeFunctions.isoTime, formatters }, stderr);
+}
+
 /** Gives the function that shows a probe that the event loop turns. */
 function healthSignal(path: string | undefined, log: Logger): () => void {
   let failing = false;
@@ -140,8 +147,7 @@ async function start(options: AgentOptions, url: URL, log: Logger): Promise<() =
 /** Runs until SIGTERM or SIGINT. */
 export async function runAgent(options: AgentOptions): Promise<void> {
   const url = checkOptions(options);
-  const stderr = destination({ dest: 2, sync: true }).on('error', () => undefined);
-  const log = pino({ level: options.logLevel, base: null, timestamp: stdTimeFunctions.isoTime }, stderr);
+  const log = createLog(options.logLevel);
   const signal = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
   log.info({ version: VERSION, node: options.nodeName, aggregator: url.origin }, 'starting');
   const stop = await start(options, url, log);

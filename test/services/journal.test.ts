@@ -1,0 +1,133 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { openHostRoot } from '../../agent/host-root.ts';
+import { JournalFollower } from '../../agent/log/journal.ts';
+import { aggregatorForTest, nodeForTest } from '../support/deployment.ts';
+import { startJournald } from '../support/journald.ts';
+import { failureLine, failureLines, multiLineFailure, podNames, quietLine } from '../support/kubelet-lines.ts';
+import { RecordingSink } from '../support/log-sink.ts';
+import { tempDir } from '../support/temp.ts';
+import { eventually } from '../support/wait.ts';
+
+const KUBELET = { journalUnits: ['kubelet.service'], identifiers: ['kubelet'] };
+
+async function journaldForTest(root: string) {
+  const journald = await startJournald(root);
+  onTestFinished(async () => void (await journald.stop()));
+  return journald;
+}
+
+function follow(root: string, sink: RecordingSink) {
+  const follower = new JournalFollower(openHostRoot(root), KUBELET, sink.position, sink, 100);
+  onTestFinished(() => follower.stop());
+  return follower;
+}
+
+async function setUp() {
+  const root = tempDir();
+  const journald = await journaldForTest(root);
+  const sink = new RecordingSink();
+  const follower = follow(root, sink);
+  await journald.write(failureLine(1));
+  await sink.sees(['pod-1']);
+  return { root, journald, sink, follower };
+}
+
+const childrenOf = (pid: number) =>
+  readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).map(Number);
+
+describe('the real journal', () => {
+  it("gives kubelet's long, binary and multi-line messages, and nobody else's", async () => {
+    const { journald, sink } = await setUp();
+    await journald.write(failureLine('other'), 'sshd');
+    await journald.write(
+      failureLine(2, { error: `${'x'.repeat(9000)} long` }) +
+        failureLine(3, { error: 'BELL binary é' }).replace('BELL', '\u0007') +
+        multiLineFailure(4),
+    );
+    await sink.sees(podNames(1, 4));
+    expect(sink.failures.slice(1).map(({ message }) => message.split(' ').at(-1))).toEqual(['long', 'é', 'line']);
+    expect(sink.fact).toEqual({ status: 'ok', data: { kind: 'journal', path: '/run/log/journal' } });
+  });
+
+  it('is unknown, with the reason, until there is a journal and kubelet is in it', async () => {
+    const root = tempDir();
+    const sink = new RecordingSink();
+    follow(root, sink);
+    await sink.fails(/no journal in .* give --kubelet-log/);
+    const journald = await journaldForTest(root);
+    await sink.fails(/no entry of kubelet.service or kubelet/);
+    await journald.write(quietLine());
+    await sink.isOk();
+  });
+
+  it('leaves out what is older than where it begins', async () => {
+    const { root, journald, follower } = await setUp();
+    follower.stop();
+    const sink = new RecordingSink();
+    const after = 1000 * Math.ceil(Date.now() / 1000 + 0.1);
+    await eventually(() => expect(Date.now()).toBeGreaterThan(after));
+    sink.position = { kind: 'journal', cursor: null, after };
+    follow(root, sink);
+    await sink.isOk();
+    await journald.write(failureLine(2));
+    await sink.sees(['pod-2']);
+  });
+
+  it('resumes at its cursor, with or without news, and across a rotation', async () => {
+    const { root, journald, sink, follower } = await setUp();
+    follower.stop();
+    const second = follow(root, sink);
+    await journald.write(failureLine(2));
+    await sink.sees(podNames(1, 2));
+    second.stop();
+    await journald.write(failureLines(3, 40));
+    journald.rotate();
+    follow(root, sink);
+    await sink.sees(podNames(1, 40));
+    journald.rotate();
+    await journald.write(failureLine(41));
+    await sink.sees(podNames(1, 41));
+  });
+
+  it('follows the journal from memory to disk', async () => {
+    const { journald, sink } = await setUp();
+    journald.persist();
+    await journald.write(failureLines(2, 5));
+    await eventually(() => expect(sink.fact).toMatchObject({ data: { path: '/var/log/journal' } }));
+    await journald.write(failureLine(6));
+    await sink.sees(podNames(1, 6));
+  });
+
+  it.each(['kept', 'wiped'])('recovers when journald restarts with its files %s', async (files) => {
+    const { root, journald, sink } = await setUp();
+    await journald.stop();
+    if (files === 'wiped') rmSync(join(root, 'run/log/journal'), { recursive: true });
+    await (await journaldForTest(root)).write(failureLines(2, 3));
+    await sink.sees(podNames(1, 3));
+  });
+
+  it('serves a real agent, through the death of journalctl and of the agent', async () => {
+    const [aggregator, node] = await Promise.all([aggregatorForTest(), nodeForTest('n1')]);
+    const journald = await journaldForTest(node.root);
+    const start = () => node.startAgent(aggregator.wsUrl, { kubeletLog: undefined });
+    const counts = (attempts: number) =>
+      eventually(async () => expect((await aggregator.api('incidents')).incidents).toMatchObject([{ attempts }]));
+    const agent = start();
+    await journald.write(failureLines(1, 2));
+    await counts(2);
+
+    process.kill(childrenOf(agent.pid)[0], 'SIGKILL');
+    await journald.write(failureLine(3));
+    await counts(3);
+
+    const [orphan] = childrenOf(agent.pid);
+    await agent.stop('SIGKILL');
+    await journald.write(failureLine(4));
+    start();
+    await counts(4);
+    // Gone, or a zombie that nobody has reaped yet.
+    await eventually(() => expect(() => readFileSync(`/proc/${orphan}/environ`).readInt8()).toThrow());
+  });
+});
