@@ -79,10 +79,7 @@ async function start(options: AgentOptions, url: URL, log: Logger): Promise<() =
   const seen: { log?: NodeFacts['log']; findings: boolean; uplink?: Uplink } = { findings: false };
   const directory = new StateDir(options.stateDir, log, () => seen.uplink?.wake('report'));
   const spool = new Spool(directory, options.spoolSize, log);
-  const redactor = new Redactor(root, () => {
-    const { cni } = monitor.facts();
-    return cni?.status === 'ok' ? cni.data.confDir : null;
-  });
+  const redactor = new Redactor(root, () => monitor.facts());
   const facts = (): NodeFacts => ({ ...monitor.facts(), log: seen.log });
   const findings = (): ReturnType<typeof monitor.findings> | null => (seen.findings ? monitor.findings() : null);
   const reports = new Reports({ facts, findings, warnings: () => directory.warnings() }, redactor.redact, log);

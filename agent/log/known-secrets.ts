@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { decodeText } from '../../core/decode.ts';
+import type { NodeFacts } from '../../core/model/facts.ts';
 import { REDACTED, redactText, secretsIn } from '../../core/redact.ts';
 import type { HostRoot } from '../host-root.ts';
 
@@ -20,7 +21,7 @@ export class Redactor {
 
   constructor(
     private readonly root: HostRoot,
-    private readonly confDir: () => string | null,
+    private readonly facts: () => NodeFacts,
   ) {}
 
   redact = (text: string): string => {
@@ -31,8 +32,10 @@ export class Redactor {
   };
 
   private refresh(): void {
-    const directory = performance.now() - this.readAt < REREAD_MS ? null : this.confDir();
-    if (directory === null) return;
+    if (performance.now() - this.readAt < REREAD_MS) return;
+    const { cni } = this.facts();
+    if (cni?.status !== 'ok') return;
+    const directory = cni.data.confDir;
     this.readAt = performance.now();
     const found = this.list(directory).flatMap((name) => this.read(posix.join(directory, name)));
     const asEscaped = found.map((secret) => JSON.stringify(secret).slice(1, -1));

@@ -38,6 +38,7 @@ export interface Auth {
 }
 
 const HOUR = 3_600_000;
+const DAY = 24 * HOUR;
 const AGENT_FRESH_MS = 5000;
 const READER_FRESH_MS = 30_000;
 const UNBOUND: AgentIdentity = { node: null, podUid: null };
@@ -71,7 +72,7 @@ function createReviews(options: AuthOptions): { agent?: Review; reader?: Review 
       objection: ({ username, node }) =>
         wrongAccount(username, account, 'agents') ?? (node === null ? 'the token is bound to no node' : null),
       // Past its expiry too: without an API server, kubelet cannot renew it.
-      standsUntil: ({ reviewedAt }) => reviewedAt + 24 * HOUR,
+      standsUntil: ({ reviewedAt, expiresAt }) => Math.min(expiresAt, reviewedAt + DAY) + DAY,
     });
   const reader = (account: string): Review =>
     createReview(kube, audience, hub, {

@@ -1,5 +1,6 @@
 import { logLocation } from '../../agent/collect/layout.ts';
 import { openHostRoot } from '../../agent/host-root.ts';
+import { Redactor } from '../../agent/log/known-secrets.ts';
 import type { LocalOptions } from '../commands/nodes.ts';
 import { type Contents, pathPart } from './contents.ts';
 import { recentFailureLines } from './kubelet-log.ts';
@@ -13,5 +14,7 @@ export async function addLocalData(contents: Contents, options: LocalOptions & {
   const host = openHostRoot(hostRoot);
   const location = kubeletLog ? { file: kubeletLog } : logLocation(host, { ...options, hostRoot });
   const lines = await contents.attempt("kubelet's log", () => recentFailureLines(host, location));
-  if (lines) contents.addText(`logs/${pathPart(node.name)}/kubelet.log`, lines.map((line) => `${line}\n`).join(''));
+  const { redact } = new Redactor(host, () => node.facts);
+  const text = lines?.map((line) => `${line}\n`).join('');
+  if (text !== undefined) contents.addText(`logs/${pathPart(node.name)}/kubelet.log`, redact(text));
 }

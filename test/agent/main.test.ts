@@ -17,6 +17,13 @@ const filesIn = (directory: string) =>
     .map((path) => readFileSync(path, 'latin1'))
     .join('\n');
 
+async function bundle(...flags: string[]) {
+  const file = join(tempDir(), 'bundle.tar.gz');
+  const { stderr } = await cniwatch(['bundle', '--file', file, ...flags]);
+  if (!existsSync(file)) throw new Error(stderr);
+  return String(gunzipSync(readFileSync(file)));
+}
+
 describe('cniwatch agent', () => {
   it.each([
     [['--aggregator', 'localhost:1'], /--aggregator must be ws:/],
@@ -78,6 +85,7 @@ describe('cniwatch agent', () => {
     );
     node.log(lines.join(''));
     await eventually(async () => expect((await aggregator.api('nodes/n1')).recentFailures).toHaveLength(lines.length));
+    const localBundle = await bundle('--local', '--host-root', node.root, '--kubelet-log', KUBELET_LOG);
     // A broken config is quoted in its error and in the history of changes.
     node.writeConfig(JSON.stringify(config).slice(0, JSON.stringify(config).indexOf(inConfig) + inConfig.length));
     await eventually(async () => expect((await aggregator.api('nodes/n1')).readiness).toBe('broken'));
@@ -85,18 +93,12 @@ describe('cniwatch agent', () => {
     const { incidents } = await aggregator.api('incidents?all=true');
     const paths = ['status', 'nodes', 'nodes/n1', ...incidents.map(({ id }: { id: string }) => `incidents/${id}`)];
     const replies = JSON.stringify(await Promise.all(paths.map((path) => aggregator.api(path))));
-    async function bundle(...flags: string[]) {
-      const file = join(tempDir(), 'bundle.tar.gz');
-      const { stderr } = await cniwatch(['bundle', '--file', file, ...flags]);
-      if (!existsSync(file)) throw new Error(stderr);
-      return String(gunzipSync(readFileSync(file)));
-    }
     const places = {
       frames: frames.join('\n'),
       replies,
       spool: filesIn(node.stateDir),
       clusterBundle: await bundle('--server', aggregator.url),
-      localBundle: await bundle('--local', '--host-root', node.root, '--kubelet-log', KUBELET_LOG),
+      localBundle,
       database: await aggregator.stop().then(() => filesIn(aggregator.dataDir)),
     };
     const encoded = [stdin.subarray(-24).join(' '), stdin.toString('base64').slice(-40)];

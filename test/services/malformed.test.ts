@@ -33,7 +33,17 @@ const MESSAGES = [
 
 const oddValue = fc.oneof(
   fc.jsonValue({ maxDepth: 2 }),
-  fc.constantFrom<unknown>(undefined, -1, 1e308, 2 ** 53, '', '__proto__', 'constructor', '\u001b[2J', 'x'.repeat(20_000)),
+  fc.constantFrom<unknown>(
+    undefined,
+    -1,
+    1e308,
+    2 ** 53,
+    '',
+    '__proto__',
+    'constructor',
+    '\u001b[2J',
+    'x'.repeat(20_000),
+  ),
 );
 
 /** Replaces one value, anywhere in the message. */
@@ -101,35 +111,47 @@ function survives(agent: FakeAgent, data: string | Buffer) {
   });
 }
 
-it('stays up through 10,000 malformed frames and requests, with another node as it was', { timeout: 600_000 }, async () => {
-  const aggregator = await aggregatorForTest({ heartbeat: '30m' });
-  const bystander = await connectFakeAgent(aggregator.wsUrl, 'bystander');
-  bystander.report({}, [finding]);
-  bystander.fail([{ message: 'failed to find plugin "bridge" in path [/opt/cni/bin]' }]);
-  await bystander.delivered();
-  const state = async () => [await aggregator.api('nodes/bystander'), await aggregator.api('incidents?node=bystander')];
-  const before = await eventually(async () => {
-    const now = await state();
-    expect(now[1].incidents).toMatchObject([{ attempts: 1 }]);
-    return now;
-  });
+it(
+  'stays up through 10,000 malformed frames and requests, with another node as it was',
+  { timeout: 600_000 },
+  async () => {
+    const aggregator = await aggregatorForTest({ heartbeat: '10m' });
+    const bystander = await connectFakeAgent(aggregator.wsUrl, 'bystander');
+    bystander.report({}, [finding]);
+    bystander.fail([{ message: 'failed to find plugin "bridge" in path [/opt/cni/bin]' }]);
+    await bystander.delivered();
+    const state = async () => [
+      await aggregator.api('nodes/bystander'),
+      await aggregator.api('incidents?node=bystander'),
+    ];
+    const before = await eventually(async () => {
+      const now = await state();
+      expect(now[1].incidents).toMatchObject([{ attempts: 1 }]);
+      return now;
+    });
 
-  let refused = 0;
-  for (const [index, data] of fc.sample(frame, { numRuns: FRAMES, seed }).entries()) {
-    const agent = await connectFakeAgent(aggregator.wsUrl, 'noisy', { stream: `s${index}` });
-    if (!(await survives(agent, data))) refused++;
-    await agent.close();
-  }
-  const faults = [];
-  for (const text of fc.sample(request, { numRuns: REQUESTS, seed })) {
-    if (/^HTTP\/1.1 5/.test(await exchange(aggregator.port, text))) faults.push(text);
-  }
+    let refused = 0;
+    for (const [index, data] of fc.sample(frame, { numRuns: FRAMES, seed }).entries()) {
+      const agent = await connectFakeAgent(aggregator.wsUrl, 'noisy', { stream: `s${index}` });
+      if (!(await survives(agent, data))) refused++;
+      await agent.close();
+    }
+    const faults = [];
+    for (const text of fc.sample(request, { numRuns: REQUESTS, seed })) {
+      if (/^HTTP\/1.1 5/.test(await exchange(aggregator.port, text))) faults.push(text);
+    }
 
-  expect(faults).toEqual([]);
-  expect(refused).toBeGreaterThan(FRAMES / 2);
-  expect(refused).toBeLessThan(FRAMES);
-  expect(await state()).toEqual(before);
-  expect(bystander.socket.readyState).toBe(bystander.socket.OPEN);
-  await aggregator.api('nodes/noisy');
-  expect(aggregator.log().split('\n').filter((line) => line.includes('"level":"error"'))).toEqual([]);
-});
+    expect(faults).toEqual([]);
+    expect(refused).toBeGreaterThan(FRAMES / 2);
+    expect(refused).toBeLessThan(FRAMES);
+    expect(await state()).toEqual(before);
+    expect(bystander.socket.readyState).toBe(bystander.socket.OPEN);
+    await aggregator.api('nodes/noisy');
+    expect(
+      aggregator
+        .log()
+        .split('\n')
+        .filter((line) => line.includes('"level":"error"')),
+    ).toEqual([]);
+  },
+);

@@ -28,7 +28,9 @@ export async function startJournald(root: string) {
   } catch {
     throw new Error('journald needs a mount namespace: run this test as root, or allow user namespaces');
   }
-  const child = spawn('unshare', [...namespaces, 'sh', '-c', BOOT, 'sh', root], { stdio: ['ignore', 'ignore', 'pipe'] });
+  const child = spawn('unshare', [...namespaces, 'sh', '-c', BOOT, 'sh', root], {
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
   const exited = once(child, 'close');
   let complaints = '';
   child.stderr.on('data', (chunk) => (complaints += chunk));
