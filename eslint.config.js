@@ -56,5 +56,5 @@ export default defineConfig(
       'no-restricted-properties': ['error', { object: 'Date', property: 'now', message: 'Time is a parameter.' }],
     },
   },
-  { files: ['aggregator/web/**', 'test/browser/**'], languageOptions: { globals: globals.browser } },
+  { files: ['aggregator/web/**', 'test/{browser,demo}/**'], languageOptions: { globals: globals.browser } },
 );

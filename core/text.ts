@@ -19,3 +19,8 @@ export function plural(count: number, noun: string): string {
 export function errorText(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Joins the parts that are there. */
+export function joined(parts: ReadonlyArray<string | number | boolean | null | undefined>, separator = ', '): string {
+  return parts.filter(Boolean).join(separator);
+}

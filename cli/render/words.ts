@@ -1,5 +1,7 @@
 import type { View } from './view.ts';
 
+export { joined } from '../../core/text.ts';
+
 const UNITS = [
   ['d', 86_400],
   ['h', 3600],
@@ -37,9 +39,4 @@ export function someOf(names: readonly string[], limit: number, count = names.le
 
 export function podName({ namespace, name }: { namespace: string | null; name: string }): string {
   return namespace === null ? name : `${namespace}/${name}`;
-}
-
-/** Joins the parts that are there. */
-export function joined(parts: ReadonlyArray<string | number | boolean | null | undefined>, separator = ', '): string {
-  return parts.filter(Boolean).join(separator);
 }

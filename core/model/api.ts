@@ -23,9 +23,18 @@ export const NodeSummarySchema = v.object({
 });
 export type NodeSummary = v.InferOutput<typeof NodeSummarySchema>;
 
+const CheckSchema = v.object({
+  source: v.string(),
+  label: v.string(),
+  state: v.picklist(['ok', 'warning', 'failed', 'unknown', 'absent']),
+  text: v.string(),
+});
+export type Check = v.InferOutput<typeof CheckSchema>;
+
 export const NodeDetailSchema = v.object({
   ...NodeSummarySchema.entries,
   findings: v.array(v.object({ ...FindingSchema.entries, since: Timestamp, remedy: v.array(RemedyStepSchema) })),
+  checks: v.array(CheckSchema),
   facts: NodeFactsSchema,
   /** Newest first, at most 20. */
   recentFailures: v.array(

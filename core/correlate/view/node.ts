@@ -7,6 +7,7 @@ import { isActive } from '../incidents.ts';
 import { dataOf, findingsOf, readinessFrom, readinessOf, unreadSources } from '../nodes.ts';
 import { type NodeTrack, SEVERITY_RANK, type State } from '../state.ts';
 import { optionalTimestamp, timestamp } from '../time.ts';
+import { checksOf } from './checks.ts';
 
 const WHY_UNHEARD: Record<AgentState, string> = {
   connected: 'the agent has not sent its first report',
@@ -77,17 +78,21 @@ export function countNodes(state: State): Status['nodes'] {
   return counts;
 }
 
+function withChecks(node: Omit<NodeDetail, 'checks'>): NodeDetail {
+  return { ...node, checks: checksOf(node) };
+}
+
 export function nodeDetail(state: State, name: string): NodeDetail | null {
   const node = name === '' ? undefined : state.nodes.get(name);
   if (!node) return null;
-  return {
+  return withChecks({
     ...summaryOf(node),
     findings: withRemedies(name, findingsOf(node), state.catalogue),
     facts: node.facts,
     recentFailures: node.recentFailures
       .toReversed()
       .map((failure) => ({ ...failure, time: optionalTimestamp(failure.time) })),
-  };
+  });
 }
 
 /** One machine as it was inspected just now, with no cluster around it. */
@@ -95,7 +100,7 @@ export function describeNode(
   { name, facts, findings }: { name: string; facts: NodeFacts; findings: Finding[] },
   catalogue: Catalogue,
 ): NodeDetail {
-  return {
+  return withChecks({
     name,
     readiness: readinessFrom(facts, findings),
     findings: withRemedies(name, findings, catalogue),
@@ -106,5 +111,5 @@ export function describeNode(
     incidents: [],
     facts,
     recentFailures: [],
-  };
+  });
 }

@@ -2,6 +2,7 @@ import { plural } from '../../text.ts';
 import { isActive } from '../incidents.ts';
 import { AGENT_SILENT, dataOf } from '../nodes.ts';
 import type { LiveIncident, NodeTrack, State } from '../state.ts';
+import { isSilence } from '../strands.ts';
 import { realNodes } from './node.ts';
 
 const NODES_NAMED = 3;
@@ -48,7 +49,8 @@ export function blocksDrain({ shares, stuckPods }: LiveIncident): NodeTrack[] {
 }
 
 export function summarize(state: State, incident: LiveIncident, subject: string | null, drained: string[]): string {
-  const { title } = state.catalogue.info(incident.cause);
+  const isUnexplained = incident.cause === 'unknown' && incident.latest !== null && isSilence(incident.latest.lead);
+  const title = isUnexplained ? 'No message says why' : state.catalogue.info(incident.cause).title;
   const effect = harm(state, incident, where(failingNodes(incident)));
   const drain = drained.length > 0 ? `, which blocks the drain of ${drained.slice(0, NODES_NAMED).join(', ')}` : '';
   return `${title}${subject ? ` (${subject})` : ''}${effect === '' ? '' : `: ${effect}`}${drain}.`;

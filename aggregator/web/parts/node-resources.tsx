@@ -1,0 +1,88 @@
+import type { JSX } from 'preact';
+import type { Pf, Pool, Vf } from '../../../core/model/facts.ts';
+import { podName } from '../words.ts';
+import { Section } from './blocks.tsx';
+
+function Gauge({ pool: { network, ipam, range, used, capacity, leaked, note } }: { pool: Pool }): JSX.Element {
+  const name = (
+    <span>
+      <strong>{network}</strong> <span class="dim">{[ipam, range].filter(Boolean).join(' · ')}</span>
+    </span>
+  );
+  if (used === null || !capacity) {
+    return (
+      <div class="gauge">
+        {name}
+        <span class="dim">
+          {used === null
+            ? `Not inspected. ${note ?? ''}`
+            : `${used} used, of a capacity that is not known. ${note ?? ''}`}
+        </span>
+      </div>
+    );
+  }
+  const width = (count: number): { width: string } => ({ width: `${(100 * count) / capacity}%` });
+  const text = `${used} of ${capacity} used${leaked === null ? '; leaks not known' : leaked > 0 ? `, ${leaked} of them leaked` : ''}`;
+  return (
+    <div class="gauge">
+      {name}
+      <div
+        class="track"
+        role="meter"
+        aria-label={`Addresses of ${network}`}
+        aria-valuenow={used}
+        aria-valuemax={capacity}
+        aria-valuetext={text}
+      >
+        <span class="used" style={width(used - (leaked ?? 0))} />
+        <span class="leaked" style={width(leaked ?? 0)} />
+      </div>
+      <span>{text}</span>
+    </div>
+  );
+}
+
+export function Pools({ pools }: { pools: Pool[] }): JSX.Element {
+  return (
+    <Section title="Address pools">
+      {pools.map((pool, at) => (
+        <Gauge key={at} pool={pool} />
+      ))}
+    </Section>
+  );
+}
+
+function VfTile({ vf: { index, address, driver, resource, owner } }: { vf: Vf }): JSX.Element {
+  return (
+    <li class={owner ? 'vf held' : 'vf'} title={resource ?? 'not advertised by a device plugin'}>
+      <span class="dim">
+        VF {index} · {address}
+      </span>
+      <strong>{owner ? podName(owner) : 'free'}</strong>
+      <span class="dim">{driver ?? 'no driver'}</span>
+    </li>
+  );
+}
+
+export function SriovMap({ pfs }: { pfs: Pf[] }): JSX.Element {
+  return (
+    <Section title="SR-IOV">
+      {pfs.map(({ address, netdev, driver, totalVfs, vfs }) => (
+        <div key={address}>
+          <h3>
+            {netdev ?? address}{' '}
+            <small>
+              {address} · {driver ?? 'no driver'} · {vfs.length} of {totalVfs} VFs,{' '}
+              {vfs.filter(({ owner }) => owner).length} in pods
+            </small>
+          </h3>
+          <ul class="vfs">
+            {vfs.map((vf) => (
+              <VfTile key={vf.address} vf={vf} />
+            ))}
+          </ul>
+        </div>
+      ))}
+    </Section>
+  );
+}

@@ -1,0 +1,130 @@
+import type { JSX } from 'preact';
+import type { IncidentDetail } from '../../../core/model/incident.ts';
+import { useLive } from '../live.ts';
+import { ActivityChart } from '../parts/activity-chart.tsx';
+import { Missing, NodeLink, Pairs, Section, Table, When } from '../parts/blocks.tsx';
+import { stateOf } from '../parts/incident-list.tsx';
+import { Mark } from '../parts/mark.tsx';
+import { Remedy } from '../parts/remedy.tsx';
+import { capitalized, counted, podName } from '../words.ts';
+
+const NODES_LINKED = 12;
+
+const CONFIDENCE = {
+  confirmed: 'confirmed by facts from the node',
+  likely: 'likely, from the error text alone',
+  unknown: 'no cause is known',
+};
+
+function Nodes({ names }: { names: string[] }): JSX.Element {
+  return (
+    <span class="list">
+      {names.slice(0, NODES_LINKED).map((name) => (
+        <NodeLink key={name} name={name} />
+      ))}
+      {names.length > NODES_LINKED && `and ${names.length - NODES_LINKED} more`}
+    </span>
+  );
+}
+
+function Answer({ incident }: { incident: IncidentDetail }): JSX.Element {
+  const { id, cause, confidence, summary, explanation, comparison, nodes, podCount, attempts, unschedulablePods } =
+    incident;
+  return (
+    <div class="answer">
+      <p class="line">
+        <Mark state={stateOf(incident)} />
+        <code>{cause}</code>
+        <span class="dim">{CONFIDENCE[confidence]}</span>
+      </p>
+      <h1>{summary}</h1>
+      <p>{explanation}</p>
+      <Pairs
+        pairs={[
+          [nodes.length === 1 ? 'Node' : 'Nodes', nodes.length > 0 && <Nodes names={nodes} />],
+          ['Spread', comparison && capitalized(comparison)],
+          ['Pods', podCount > 0 && `${counted(podCount, 'pod')}, ${counted(attempts, 'attempt')}`],
+          ['Unschedulable', unschedulablePods > 0 && `${counted(unschedulablePods, 'pod')} with no Ready node`],
+          ['Plugin', incident.plugin],
+          ['Network', incident.network],
+          ['First seen', incident.firstSeen && <When time={incident.firstSeen} />],
+          ['Resolved', incident.resolvedAt && <When time={incident.resolvedAt} />],
+          ['Silenced by', incident.silencedBy],
+          ['Id', <code>{id}</code>],
+        ]}
+      />
+    </div>
+  );
+}
+
+function Evidence({ incident: { error, evidence } }: { incident: IncidentDetail }): JSX.Element {
+  return (
+    <Section title="Evidence">
+      <p class="quote">{error}</p>
+      <ul class="evidence">
+        {evidence.map(({ source, text }, at) => (
+          <li key={at}>
+            <span class="dim">{source}</span>
+            <span>{text}</span>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function Pods({ incident: { members, podCount } }: { incident: IncidentDetail }): JSX.Element {
+  return (
+    <Section title="Pods" note={podCount > members.length ? `${members.length} of ${podCount}` : podCount}>
+      {members.length === 0 ? (
+        <p class="empty">No pod is known to have failed.</p>
+      ) : (
+        <Table
+          columns={['Pod', 'State', 'Node', 'Attempts', 'Last failure']}
+          rows={members.map((member) => [
+            podName(member),
+            <Mark state={member.state} />,
+            <NodeLink name={member.node} />,
+            member.attempts,
+            <When time={member.lastSeen} />,
+          ])}
+        />
+      )}
+    </Section>
+  );
+}
+
+export function IncidentView({ id }: { id: string }): JSX.Element {
+  const loaded = useLive<{ incidents: IncidentDetail[] }>(`incidents/${encodeURIComponent(id)}`);
+  const incident = loaded.data?.incidents[0];
+  if (!incident) return <Missing loaded={loaded} />;
+  const { activity, nodes, remedy, timeline } = incident;
+  return (
+    <>
+      <Answer incident={incident} />
+      <div class="columns">
+        <Evidence incident={incident} />
+        <Section title="Fix">
+          <Remedy steps={remedy} />
+        </Section>
+      </div>
+      {activity.length > 0 && (
+        <Section
+          title="Readiness and sandbox failures"
+          note={activity.length < nodes.length ? `${activity.length} of ${nodes.length} nodes` : undefined}
+        >
+          <ActivityChart incident={incident} />
+        </Section>
+      )}
+      <div class="columns">
+        <Pods incident={incident} />
+        <Section title="Timeline">
+          <Table
+            columns={['Time', 'Node', 'What happened']}
+            rows={timeline.map(({ time, node, text }) => [<When time={time} exact />, <NodeLink name={node} />, text])}
+          />
+        </Section>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,124 @@
+import type { JSX } from 'preact';
+import type { NodeDetail } from '../../../core/model/api.ts';
+import type { Source } from '../../../core/model/facts.ts';
+import type { Incident } from '../../../core/model/incident.ts';
+import { useLive } from '../live.ts';
+import { Missing, Pairs, Section, Table, When } from '../parts/blocks.tsx';
+import { IncidentList } from '../parts/incident-list.tsx';
+import { Mark } from '../parts/mark.tsx';
+import { CniConfig, PluginNeeds } from '../parts/node-cni.tsx';
+import { Pools, SriovMap } from '../parts/node-resources.tsx';
+import { Remedy } from '../parts/remedy.tsx';
+
+function listIn<T>(source: Source<T[]> | undefined): T[] {
+  return source?.status === 'ok' ? source.data : [];
+}
+
+function Findings({ findings }: { findings: NodeDetail['findings'] }): JSX.Element {
+  return (
+    <Section title="Findings">
+      {findings.map(({ cause, subject, severity, summary, since, remedy }, at) => (
+        <div class="finding" key={`${cause} ${subject}`}>
+          <p class="line">
+            <Mark state={severity} />
+            <code>{cause}</code>
+            <span class="dim end">
+              <When time={since} />
+            </span>
+          </p>
+          <strong>{summary}</strong>
+          <details open={at === 0}>
+            <summary>Fix</summary>
+            <Remedy steps={remedy} />
+          </details>
+        </div>
+      ))}
+    </Section>
+  );
+}
+
+function OpenIncidents({ node }: { node: string }): JSX.Element | null {
+  const { data } = useLive<{ incidents: Incident[] }>(`incidents?${new URLSearchParams({ node }).toString()}`);
+  if (!data?.incidents.length) return null;
+  return (
+    <Section title="Open incidents">
+      <IncidentList incidents={data.incidents} />
+    </Section>
+  );
+}
+
+function RecentFailures({ failures }: { failures: NodeDetail['recentFailures'] }): JSX.Element {
+  return (
+    <Section title="Recent failures">
+      {failures.length === 0 ? (
+        <p class="empty">None seen.</p>
+      ) : (
+        <Table
+          columns={['Time', 'Pod', 'Cause', 'Error']}
+          rows={failures.map(({ time, pod, cause, error }) => [
+            <When time={time} exact />,
+            pod ?? '–',
+            <code>{cause}</code>,
+            error,
+          ])}
+        />
+      )}
+    </Section>
+  );
+}
+
+export function NodeView({ name }: { name: string }): JSX.Element {
+  const loaded = useLive<NodeDetail>(`nodes/${encodeURIComponent(name)}`);
+  const node = loaded.data;
+  if (!node || loaded.status === 404) return <Missing loaded={loaded} />;
+  const { facts, findings, checks } = node;
+  const [pools, pfs, needs] = [listIn(facts.pools), listIn(facts.sriov), listIn(facts.pluginNeeds)];
+  const unheard = node.unknown.find(({ source }) => source === 'agent');
+  return (
+    <>
+      <div class="answer">
+        <h1>
+          {name} <Mark state={node.readiness} />
+        </h1>
+        <Pairs
+          pairs={[
+            ['Kubernetes says', node.kubernetes],
+            ['Agent', node.agent],
+            ['Runtime', node.runtime],
+            ['Network', node.network],
+          ]}
+        />
+        {unheard && (
+          <p class="notice warn">
+            Nothing current is known of this node: {unheard.reason}.{checks.length > 0 && ' Below is its last report.'}
+          </p>
+        )}
+      </div>
+      <div class="columns">
+        <div>
+          {findings.length > 0 && <Findings findings={findings} />}
+          <OpenIncidents node={name} />
+          {checks.length > 0 && (
+            <Section title="Checks">
+              <Table
+                columns={['State', 'Check', 'What was seen']}
+                rows={checks.map(({ state, label, text }) => [
+                  <Mark state={state} />,
+                  <span class="unbroken">{label}</span>,
+                  text,
+                ])}
+              />
+            </Section>
+          )}
+          {needs.length > 0 && <PluginNeeds needs={needs} />}
+        </div>
+        <div>
+          {facts.cni?.status === 'ok' && <CniConfig cni={facts.cni.data} />}
+          {pools.length > 0 && <Pools pools={pools} />}
+        </div>
+      </div>
+      {pfs.length > 0 && <SriovMap pfs={pfs} />}
+      <RecentFailures failures={node.recentFailures} />
+    </>
+  );
+}

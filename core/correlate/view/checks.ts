@@ -1,0 +1,108 @@
+import type { Check, NodeDetail } from '../../model/api.ts';
+import type { NodeFacts, RuntimeFacts, Source } from '../../model/facts.ts';
+import { joined, plural } from '../../text.ts';
+
+type Inspected = Pick<NodeDetail, 'facts' | 'findings' | 'unknown'>;
+type SourceName = keyof NodeFacts;
+type Data<Name extends SourceName> = Extract<NodeFacts[Name], { status: 'ok' }>['data'];
+
+interface Rule<T> {
+  label: string;
+  /** Findings of these causes mean that the check did not pass. */
+  causes?: RegExp;
+  describe: (data: T) => string;
+  /** A fault that the facts show, also before it has lasted long enough to be a finding. */
+  fails?: (data: T) => boolean;
+}
+
+function condition(name: string, state: RuntimeFacts['runtimeReady']): string {
+  if (!state) return `${name} not reported`;
+  return state.status ? name : joined([`${name} is false`, state.message || state.reason], ': ');
+}
+
+const CHECKS: { [Name in SourceName]-?: Rule<Data<Name>> } = {
+  cni: {
+    label: 'CNI config',
+    causes: /^cni-(config|binary)-/,
+    describe: ({ active, confDir }) =>
+      active
+        ? `${active.file}: network ${active.network} (${active.plugins.join(', ')})`
+        : `no usable config in ${confDir}`,
+    fails: ({ active }) => !active,
+  },
+  runtime: {
+    label: 'Runtime',
+    causes: /^runtime-/,
+    describe: ({ name, version, socket, runtimeReady, networkReady, loadError }) =>
+      joined(
+        [
+          `${name} ${version} at ${socket}`,
+          condition('RuntimeReady', runtimeReady),
+          condition('NetworkReady', networkReady),
+          loadError && `last load: ${loadError}`,
+        ],
+        '; ',
+      ),
+    fails: ({ runtimeReady, networkReady }) => runtimeReady?.status === false || networkReady?.status === false,
+  },
+  sandboxes: {
+    label: 'Sandboxes',
+    describe: (sandboxes) => `${sandboxes.filter(({ ready }) => ready).length} of ${sandboxes.length} ready`,
+  },
+  pools: {
+    label: 'Addresses',
+    causes: /^ipam-/,
+    describe: (pools) => {
+      const hidden = pools.filter(({ inspected }) => !inspected).length;
+      return joined([plural(pools.length, 'pool'), hidden && `${hidden} not inspected`]);
+    },
+  },
+  pluginNeeds: {
+    label: 'Plugin needs',
+    causes: /^(cni-daemon-|cni-credentials|apiserver-)/,
+    describe: (needs) =>
+      needs.length ? `${needs.filter(({ state }) => state === 'ok').length} of ${needs.length} met` : 'none known',
+    fails: (needs) => needs.some(({ state }) => state === 'failed'),
+  },
+  sriov: {
+    label: 'SR-IOV',
+    causes: /^sriov-/,
+    describe: (pfs) => `${plural(pfs.length, 'PF')}, ${plural(pfs.flatMap(({ vfs }) => vfs).length, 'VF')}`,
+  },
+  devices: {
+    label: 'Devices',
+    causes: /^device-/,
+    describe: ({ resources, from }) =>
+      `${plural(resources.length, 'resource')}, by kubelet's ${from === 'api' ? 'API' : from}`,
+  },
+  host: {
+    label: 'Host',
+    causes: /^host-/,
+    describe: ({ kernel, architecture }) => `kernel ${kernel}, ${architecture}`,
+  },
+  log: { label: 'Kubelet log', describe: ({ kind, path }) => `${kind} ${path}` },
+};
+
+export const sourceLabel = (source: string): string =>
+  Object.hasOwn(CHECKS, source) ? CHECKS[source as SourceName].label : source;
+
+function outcome(node: Inspected, name: SourceName): [state: Check['state'], text: string] | null {
+  const check = CHECKS[name] as Rule<unknown>;
+  const source: Source<unknown> | undefined = node.facts[name];
+  const severities = node.findings.filter(({ cause }) => check.causes?.test(cause)).map(({ severity }) => severity);
+  const judged = severities.includes('critical') ? 'failed' : severities.find((severity) => severity === 'warning');
+  const gap = node.unknown.find((unknown) => unknown.source === name)?.reason;
+  if (!source) return gap ? ['unknown', gap] : null;
+  if (source.status !== 'ok')
+    return [judged ?? (gap || source.status === 'failed' ? 'unknown' : 'absent'), source.reason];
+  const seen = check.fails?.(source.data) ? 'failed' : gap ? 'unknown' : 'ok';
+  return [judged ?? seen, joined([check.describe(source.data), gap], '; ')];
+}
+
+/** For each source, whether it passed, and what it saw or why it saw nothing. */
+export function checksOf(node: Inspected): Check[] {
+  return (Object.keys(CHECKS) as SourceName[]).flatMap((source) => {
+    const result = outcome(node, source);
+    return result ? [{ source, label: CHECKS[source].label, state: result[0], text: result[1] }] : [];
+  });
+}

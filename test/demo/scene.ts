@@ -1,0 +1,85 @@
+import { logNetworkNotReady, logSandboxFailure, startSimulatedCluster } from '../support/simulated-cluster.ts';
+import { eventually } from '../support/wait.ts';
+
+const NODES = ['worker-1', 'worker-2', 'worker-3', 'worker-4', 'worker-5', 'radio-1'];
+/** As often as kubelet retries a sandbox. */
+const RETRY_MS = 12_000;
+
+export const FAULTS = [
+  {
+    node: 'worker-2',
+    story: 'an upgrade removed the host-local binary',
+    cause: 'cni-binary-missing',
+    pods: ['shop/checkout-6f7d9c5b4-k2x8p', 'shop/checkout-6f7d9c5b4-w9vtn', 'shop/cart-58b6c7d94-hq4zr'],
+    inflict: (node) => node.removeBinary('host-local'),
+    attempt: (node, pod) =>
+      logSandboxFailure(
+        node,
+        pod,
+        'plugin type="bridge" failed (add): failed to find plugin "host-local" in path [/opt/cni/bin]',
+      ),
+  },
+  {
+    node: 'worker-4',
+    story: 'leases of sandboxes that are long gone filled the address pool',
+    cause: 'ipam-leak',
+    pods: ['batch/invoices-29471820-7bm2c', 'batch/invoices-29471820-xd5lf'],
+    inflict: (node) => node.leakLeases(),
+    attempt: (node, pod) =>
+      logSandboxFailure(
+        node,
+        pod,
+        'plugin type="bridge" failed (add): failed to allocate for range 0: no IP addresses available in range set: 10.244.4.1-10.244.4.254',
+      ),
+  },
+  {
+    node: 'worker-5',
+    story: 'an installer left a half-written config that sorts first',
+    cause: 'cni-config-invalid',
+    pods: ['search/indexer-0'],
+    inflict: (node) =>
+      node.writeConfig('{\n  "cniVersion": "1.0.0",\n  "name": "mesh",\n  "plugins": [\n', '05-mesh.conflist'),
+    attempt: logNetworkNotReady,
+  },
+];
+
+function furnish(node, name) {
+  for (let at = 0; at < 14; at++) node.addPod({ namespace: 'shop', name: `web-${at}` });
+  if (name !== 'radio-1') return;
+  const vfs = node.addSriov({ vfs: 8 });
+  node.addPod({ namespace: 'ran', name: 'du-0', vfs: vfs.slice(0, 2) });
+  node.addPod({ namespace: 'ran', name: 'cu-up-0', vfs: vfs.slice(3, 4) });
+}
+
+/** A healthy simulated cluster, and a way to break it. */
+export async function startScene(port: number) {
+  const cluster = await startSimulatedCluster(NODES, { flags: { port }, furnish });
+  let retries: NodeJS.Timeout | undefined;
+  const attemptAll = () => {
+    for (const { node, pods, attempt } of FAULTS) for (const pod of pods) attempt(cluster.nodes[node], pod);
+  };
+  return {
+    ...cluster,
+    /** Resolves once every fault is a confirmed incident that lists its pods. */
+    async breakNodes() {
+      for (const { node, inflict } of FAULTS) inflict(cluster.nodes[node]);
+      attemptAll();
+      retries = setInterval(attemptAll, RETRY_MS);
+      await eventually(
+        async () => {
+          const { incidents } = await cluster.aggregator.api('incidents');
+          const isShown = ({ cause, pods }) =>
+            incidents.some(
+              (one) => one.cause === cause && one.confidence === 'confirmed' && one.podCount === pods.length,
+            );
+          if (!FAULTS.every(isShown)) throw new Error(`not every fault is shown: ${JSON.stringify(incidents)}`);
+        },
+        { timeoutMs: 90_000 },
+      );
+    },
+    close() {
+      clearInterval(retries);
+      return cluster.close();
+    },
+  };
+}
