@@ -1,4 +1,5 @@
 import type { RemedyStep } from '../../core/model/cause.ts';
+import { plural } from '../../core/text.ts';
 import { commandLine, paragraph, section } from './layout.ts';
 import { toneOf, type View } from './view.ts';
 
@@ -7,10 +8,22 @@ export function headline(view: View, state: string, sentence: string): string[] 
   return paragraph(view, sentence, { lead: `${state.toUpperCase()}  `, leadTone: toneOf(state), tone: 'bold' });
 }
 
+/** A command that lists hundreds of files would push the answer off the screen. */
+const MAX_COMMAND_LINES = 10;
+const COMMAND_INDENT = '     ';
+
+/** Whole or not at all, since half a command may do harm. */
+function commandLines(view: View, command: string): string[] {
+  if (view.wide || command.length <= view.width * MAX_COMMAND_LINES)
+    return [commandLine(view, command, COMMAND_INDENT)];
+  const pointer = `This command has ${plural(command.length, 'character')}. To see it, add "| cat".`;
+  return paragraph(view, pointer, { lead: COMMAND_INDENT, tone: 'dim' });
+}
+
 export function fixSection(view: View, remedy: readonly RemedyStep[]): string[] {
   const steps = remedy.flatMap(({ text, command }, index) => [
     ...paragraph(view, text, { lead: `  ${index + 1}. ` }),
-    ...(command ? [commandLine(view, command, '     ')] : []),
+    ...(command ? commandLines(view, command) : []),
   ]);
   return section(view, 'Fix', steps);
 }

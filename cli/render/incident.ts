@@ -54,12 +54,30 @@ function overview(view: View, incident: Incident, limits: Limits, namePods: bool
   ]);
 }
 
+/** On a terminal, a sandbox id is as short as `crictl` shows and accepts it. */
+function withShortIds(view: View, text: string): string {
+  return view.wide || view.width === Infinity ? text : text.replace(/"([\da-f]{13})[\da-f]{51}"/g, '"$1"');
+}
+
 function evidenceLines(view: View, { evidence }: Incident, limits: Limits): string[] {
   const shown = evidence
     .slice(0, limits.evidence)
-    .map(({ source, text }): Field => [source, shorten(text, limits.text)]);
+    .map(({ source, text }): Field => [source, shorten(withShortIds(view, text), limits.text)]);
   const more = evidence.length - shown.length;
   return fields(view, [...shown, ['', more ? `and ${more} more` : null, 'dim']]);
+}
+
+/** Of failures in a row, the first stands for the rest: the pods' table names them. */
+function foldFailures(timeline: readonly TimelineEntry[]): TimelineEntry[] {
+  const runs: Array<{ first: TimelineEntry; more: number }> = [];
+  for (const entry of timeline) {
+    const run = runs.at(-1);
+    if (run?.first.kind === 'failure' && entry.kind === 'failure') run.more++;
+    else runs.push({ first: entry, more: 0 });
+  }
+  return runs.map(({ first, more }) =>
+    more ? { ...first, text: `${first.text} (and ${plural(more, 'more failure')})` } : first,
+  );
 }
 
 function timelineLines(view: View, incident: Incident, limits: Limits): string[] {
@@ -68,7 +86,7 @@ function timelineLines(view: View, incident: Incident, limits: Limits): string[]
   const entries = limits === BRIEF ? incident.timeline.filter(isNews).slice(-limits.timeline) : incident.timeline;
   return fields(
     view,
-    entries.map(({ time, node, text }) => {
+    (view.wide ? entries : foldFailures(entries)).map(({ time, node, text }) => {
       const where = incident.nodes.length > 1 && node && !text.includes(node) && node;
       return [time ? clock(time) : '-', joined([where, shorten(text, limits.text)], ': ')];
     }),

@@ -6,7 +6,7 @@ export interface Column<Row> {
   value: (row: Row) => string | number | null;
   /** Only with `-o wide`. */
   wide?: boolean;
-  /** Free text, which may be cut to fit. Names and ids never are, since they get copied. */
+  /** May be cut to fit. Ids never are, since they get copied. */
   cut?: boolean;
   /** Left out when the terminal is too narrow; the rightmost goes first. */
   optional?: boolean;
@@ -22,23 +22,23 @@ interface Sized<Row> extends Column<Row> {
 const GAP = '  ';
 const MIN_CUT_WIDTH = 24;
 
-const narrowest = <Row>({ cut, width }: Sized<Row>): number => (cut ? Math.min(width, MIN_CUT_WIDTH) : width);
-
 const total = (widths: number[]): number => widths.reduce((sum, width) => sum + GAP.length + width, -GAP.length);
 
+/** The last column gives way first, then the optional ones, and only then is anything else cut. */
 function fit<Row>(all: Sized<Row>[], room: number): Sized<Row>[] {
   const columns = [...all];
-  while (total(columns.map(narrowest)) > room) {
+  const needed = (column: Sized<Row>): number =>
+    column.cut && column === all.at(-1) ? Math.min(column.width, MIN_CUT_WIDTH) : column.width;
+  while (total(columns.map(needed)) > room) {
     const index = columns.findLastIndex((column) => column.optional);
     if (index === -1) break;
     columns.splice(index, 1);
   }
-  for (let excess = total(columns.map(({ width }) => width)) - room; excess > 0; excess--) {
-    const [widest] = columns
-      .filter(({ cut, width }) => cut && width > MIN_CUT_WIDTH / 2)
-      .sort((a, b) => b.width - a.width);
-    if (!widest) break;
-    widest.width--;
+  for (const floor of [MIN_CUT_WIDTH, MIN_CUT_WIDTH / 2]) {
+    for (const column of columns.filter(({ cut }) => cut).reverse()) {
+      const excess = total(columns.map(({ width }) => width)) - room;
+      column.width -= Math.max(0, Math.min(excess, column.width - floor));
+    }
   }
   return columns;
 }

@@ -55,6 +55,28 @@ Fix
     expect(rows('resolved').map((row) => row.split(/ +/)[3])).toEqual(['cni-binary-missing']);
   });
 
+  test('a command that would fill the terminal is left for a pipe, and never cut', () => {
+    const command = `rm -- ${'/var/lib/cni/networks/pods/10.244.1.7 '.repeat(200)}`.trim();
+    const shown = (width: number) =>
+      text(renderIncidents(view({ width }), [incident({ remedy: [{ text: 'Remove.', command }] })]));
+    expect(shown(Infinity)).toContain(command);
+    expect(shown(80)).not.toContain('rm --');
+    expect(shown(80)).toContain('add "| cat"');
+  });
+
+  test('failures in a row are one line of the timeline, except with -o wide', () => {
+    const timeline = ['a', 'b', 'c'].map((text) => ({ time: null, kind: 'failure' as const, node: null, text }));
+    const shown = (wide: boolean) => text(renderIncidents(view({ wide }), [incident({ timeline })], true));
+    expect(shown(false)).toContain('Timeline\n  -  a (and 2 more failures)\n\n');
+    expect(shown(true)).toContain('Timeline\n  -  a\n  -  b\n  -  c\n');
+  });
+
+  test("in a table, the summary gives way before a node's name does", () => {
+    const nodes = ['ip-10-0-143-211.eu-central-1.compute.internal'];
+    const [, row] = renderIncidents(view({ width: 120 }), [incident({ nodes, state: 'resolved' })]);
+    expect(row).toContain(nodes[0]);
+  });
+
   test('only an open one of warning or critical counts as wrong', () => {
     expect(incidentsAnswer([incident({ severity: 'info' }), incident({ state: 'resolved' })]).wrong).toBe(false);
     expect(incidentsAnswer([incident({ severity: 'warning' })]).wrong).toBe(true);
