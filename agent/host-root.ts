@@ -12,6 +12,8 @@ export type Resolved =
 export interface HostRoot {
   /** Where this process sees the host's `/`. */
   readonly directory: string;
+  /** False when only some of the host's directories are mounted. */
+  readonly whole: boolean;
   /** Follows symlinks as the host would, and never out of the root. Never throws. */
   resolve(hostPath: string): Resolved;
 }
@@ -104,6 +106,7 @@ export function openHostRoot(directory: string, mountPoints: string[] = readMoun
 
   return {
     directory: root,
+    whole: visible.includes('/'),
     resolve(hostPath) {
       try {
         return walk(hostPath);

@@ -71,18 +71,22 @@ export function startMonitor(
     onChange(Object.fromEntries(changed), findings);
   }
 
+  function wakeDependents(name: SourceName): void {
+    for (const other of collectors) {
+      if (other.reads.includes(name) || other.wakesOn?.includes(name)) schedules.get(other.name)?.wake();
+    }
+  }
+
   async function look(collector: Collector, urgent: boolean): Promise<void> {
     const { name } = collector;
     const isFirst = observations.sources[name] === undefined;
     const changed = await observe(collector, observations, urgent);
     if (signal.aborted) return;
-    // These two can complete a finding just by giving the same answer later.
-    if (reporting && (changed || name === 'runtime' || name === 'cni')) report(changed ? [name] : []);
-    for (const other of changed && !isFirst ? collectors : []) {
-      if (other.reads.includes(name) || other.wakesOn?.includes(name)) schedules.get(other.name)?.wake();
-    }
+    if (changed && !isFirst) wakeDependents(name);
     const cni = name === 'cni' ? dataOf(observations, 'cni') : null;
     if (cni !== null) watch.follow([cni.confDir, ...cni.binDirs]);
+    // These two can complete a finding just by giving the same answer later.
+    if (reporting && (changed || name === 'runtime' || name === 'cni')) report(changed ? [name] : []);
   }
 
   const logFault = (error: unknown): void => log.error({ err: error }, 'cannot report what the node shows');

@@ -20,13 +20,18 @@ export interface Mount {
   type: 'Directory' | 'DirectoryOrCreate';
 }
 
+export interface Layout {
+  confDir: string;
+  binDirs: string[];
+}
+
 /** Where a distribution keeps things. What the runtime itself says outranks it. */
 export interface Preset {
   name: PresetName;
   /** The distribution is recognised by any one of these paths. */
   markers: string[];
   /** Alternatives, the likeliest first. */
-  layouts: Array<{ confDir: string; binDirs: string[] }>;
+  layouts: [Layout, ...Layout[]];
   criSockets: string[];
   /** Whose rules apply when no runtime answers. */
   runtime: 'containerd' | 'cri-o';

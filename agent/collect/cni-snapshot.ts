@@ -1,12 +1,14 @@
 import type { BinarySeen, CniSeen, RuntimeSeen } from '../../core/checks/observations.ts';
 import { binariesOf, type BinaryUse, pluginChain, type PluginUse } from '../../core/cni/chain.ts';
+import { isConfigName } from '../../core/cni/parse.ts';
 import { readsDropIns } from '../../core/cni/runtime-settings.ts';
 import { type SelectedFile, selectFiles, type Selection } from '../../core/cni/select.ts';
 import type { HostRoot } from '../host-root.ts';
 import { findBinary } from './cni-binaries.ts';
 import { type ConfigDirectory, networkLoader, readConfigDirectory } from './cni-files.ts';
 import type { HostOptions } from './collector.ts';
-import { cniPaths, type CniPaths, presetOf, unmountedReason } from './layout.ts';
+import { valueOf } from './files.ts';
+import { cniPaths, type CniPaths, presetOf, unmountedReason, wrongMountsReason } from './layout.ts';
 
 export interface CniSnapshot {
   seen: CniSeen;
@@ -59,22 +61,33 @@ function blindSpot(
 ): string | null {
   if (!binaries.some(({ state }) => state === 'unknown')) return null;
   for (const directory of binDirs) {
-    const found = host.resolve(`${directory}/.`);
+    const found = host.resolve(directory);
     if (found.status === 'unknown')
-      return found.unmounted ? unmountedReason(directory, [confDir], socket) : found.reason;
+      return found.unmounted ? unmountedReason(found.real, [confDir], socket) : found.reason;
   }
   return null;
 }
 
+/** Null when the directory does not exist. */
+function readConfigs(host: HostRoot, paths: CniPaths, runtime: RuntimeSeen | null): ConfigDirectory | null {
+  const read = readConfigDirectory(host, paths.confDir, readsDropIns(runtime?.name, runtime?.version));
+  if (read.status === 'unknown') {
+    const { real } = host.resolve(paths.confDir);
+    throw new Error(read.unmounted ? unmountedReason(real, paths.binDirs, runtime?.socket ?? null) : read.reason);
+  }
+  const directory = valueOf(read);
+  const guessed = runtime === null && paths.pathsFrom === 'preset';
+  const doubt = guessed && !directory?.files.some(({ name }) => isConfigName(name)) ? wrongMountsReason(host) : null;
+  if (doubt !== null) throw new Error(doubt);
+  return directory;
+}
+
 /** One reading of the configs and their binaries. Throws, with the reason, when what the runtime uses cannot be seen. */
 export function takeCniSnapshot(host: HostRoot, options: HostOptions, runtime: RuntimeSeen | null): CniSnapshot {
-  const { settings = null, socket = null, name, version } = runtime ?? {};
+  const { settings = null, socket = null } = runtime ?? {};
   const paths = cniPaths(host, options, settings);
-  const read = readConfigDirectory(host, paths.confDir, readsDropIns(name, version));
-  if (read.status === 'unknown') {
-    throw new Error(read.unmounted ? unmountedReason(paths.confDir, paths.binDirs, socket) : read.reason);
-  }
-  const directory = read.status === 'found' ? read.value : NO_DIRECTORY;
+  const found = readConfigs(host, paths, runtime);
+  const directory = found ?? NO_DIRECTORY;
   const selection = selectionOf(host, options, paths.binDirs, runtime);
   const files = selectFiles(directory.files, selection);
   const deciding = files.filter(({ role }) => role === 'active' || role === 'skipped').map((file) => file.name);
@@ -85,7 +98,7 @@ export function takeCniSnapshot(host: HostRoot, options: HostOptions, runtime: R
     ...paths,
     ...plugins,
     rules: selection.rules,
-    directoryExists: read.status === 'found',
+    directoryExists: found !== null,
     defaultNetwork: settings?.defaultNetwork ?? null,
     files,
     blindSpot: blindSpot(host, paths, plugins.binaries, socket),

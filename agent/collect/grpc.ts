@@ -1,4 +1,4 @@
-import { Client, credentials, type ServiceError, status } from '@grpc/grpc-js';
+import { Client, type ClientUnaryCall, credentials, type ServiceError, status } from '@grpc/grpc-js';
 import protobuf from 'protobufjs';
 import type { HostRoot } from '../host-root.ts';
 import { shortSocketPath } from './unix-socket.ts';
@@ -18,6 +18,7 @@ export class CallError extends Error {
 export interface GrpcService {
   /** Rejects with a `CallError`. Fields that the reply leaves out have their zero values; a message is null. */
   call<Reply>(socket: string, method: string, request?: object): Promise<Reply>;
+  /** For good: calls under way are cancelled. */
   close(): void;
 }
 
@@ -54,20 +55,24 @@ export function grpcService(host: HostRoot, proto: string, serviceName: string):
   const service = protobuf.parse(proto).root.resolveAll().lookupService(serviceName);
   let open: { key: string; client: Client; release: () => void } | null = null;
 
-  function close(): void {
+  const underWay = new Set<ClientUnaryCall>();
+  let closed = false;
+
+  function disconnect(): void {
     open?.client.close();
     open?.release();
     open = null;
   }
 
   function connect(socket: string): Client {
+    if (closed) throw new CallError('unusable', 'the agent is stopping');
     const found = host.resolve(socket);
     if (found.status === 'missing') throw new CallError('missing', `${socket} does not exist`);
     if (found.status === 'unknown') throw new CallError('unusable', found.reason);
     if (!found.stats.isSocket()) throw new CallError('unusable', `${socket} is not a socket`);
     const key = `${found.local} ${found.stats.ino} ${found.stats.mtimeMs}`;
     if (open?.key !== key) {
-      close();
+      disconnect();
       const { path, release } = shortSocketPath(found.local);
       open = { key, release, client: new Client(`unix:${path}`, credentials.createInsecure(), CHANNEL) };
     }
@@ -79,21 +84,29 @@ export function grpcService(host: HostRoot, proto: string, serviceName: string):
     if (!input || !output) throw new Error(`${serviceName} has no method ${name}`);
     const client = connect(socket);
     return new Promise((resolve, reject) => {
-      client.makeUnaryRequest(
+      const pending: ClientUnaryCall = client.makeUnaryRequest(
         `/${serviceName}/${name}`,
         (value: object) => Buffer.from(input.encode(value).finish()),
         (bytes) => output.decode(bytes) as Reply,
         request,
         { deadline: Date.now() + CALL_DEADLINE_MS },
         (error, reply) => {
+          underWay.delete(pending);
           if (error === null) return resolve(reply as Reply);
           const failure = callError(error, socket, name);
           // A frozen server keeps its connection: new ones would only pile up in its backlog.
-          if (error.code === status.UNAVAILABLE && open?.client === client) close();
+          if (error.code === status.UNAVAILABLE && open?.client === client) disconnect();
           reject(failure);
         },
       );
+      underWay.add(pending);
     });
+  }
+
+  function close(): void {
+    closed = true;
+    for (const pending of underWay) pending.cancel();
+    disconnect();
   }
 
   return { call, close };

@@ -1,7 +1,7 @@
 import type { RuntimeSettings } from '../../core/cni/runtime-settings.ts';
 import { isConfigName } from '../../core/cni/parse.ts';
 import type { CniFacts } from '../../core/model/facts.ts';
-import { type Preset, PRESETS, presetShowing } from '../../core/presets.ts';
+import { type Layout, type Preset, PRESETS, presetShowing } from '../../core/presets.ts';
 import type { HostRoot } from '../host-root.ts';
 import type { HostOptions } from './collector.ts';
 import { listNames, valueOf } from './files.ts';
@@ -30,32 +30,48 @@ export function criSockets(host: HostRoot, options: HostOptions): string[] {
   return [...new Set([presetOf(host, options), ...ALL].flatMap((preset) => preset.criSockets))];
 }
 
+function layoutInUse(host: HostRoot, { layouts }: Preset, confDir: string | undefined): Layout {
+  return (
+    layouts.find((layout) => layout.confDir === confDir) ??
+    layouts.find((layout) => valueOf(listNames(host, layout.confDir))?.some(isConfigName)) ??
+    layouts[0]
+  );
+}
+
 /** Flags outrank the runtime, which outranks the preset. */
 export function cniPaths(host: HostRoot, options: HostOptions, told: RuntimeSettings | null): CniPaths {
-  const confDir = options.cniConfDir ?? told?.confDir ?? null;
-  const binDirs = options.cniBinDir ?? told?.binDirs ?? null;
+  const confDir = options.cniConfDir ?? told?.confDir ?? undefined;
+  const binDirs = options.cniBinDir ?? told?.binDirs ?? undefined;
   const given = options.cniConfDir === undefined ? 'runtime' : 'flag';
-  if (confDir !== null && binDirs !== null) return { confDir, binDirs, pathsFrom: given };
-  const { layouts } = presetOf(host, options);
-  const layout =
-    layouts.find((other) => other.confDir === confDir) ??
-    layouts.find((other) => valueOf(listNames(host, other.confDir))?.some(isConfigName)) ??
-    layouts[0];
+  if (confDir !== undefined && binDirs !== undefined) return { confDir, binDirs, pathsFrom: given };
+  const layout = layoutInUse(host, presetOf(host, options), confDir);
   return {
-    confDir: confDir ?? layout?.confDir ?? '',
-    binDirs: binDirs ?? layout?.binDirs ?? [],
-    pathsFrom: confDir === null ? 'preset' : given,
+    confDir: confDir ?? layout.confDir,
+    binDirs: binDirs ?? layout.binDirs,
+    pathsFrom: confDir === undefined ? 'preset' : given,
   };
 }
+
+/** The chart has values of its own for the standard paths under these runtimes. */
+const RUNTIME_PRESETS = new Map([
+  ['/run/crio/crio.sock', 'cri-o'],
+  ['/run/cri-dockerd.sock', 'cri-dockerd'],
+]);
 
 /** Says that `path` is not mounted, and which chart value would mount it together with `others`. */
 export function unmountedReason(path: string, others: string[], socket: string | null): string {
   const preset = presetShowing([path, ...others], socket) ?? presetShowing([path], socket);
-  const advice =
-    preset === null
-      ? 'no preset mounts it, so add it to the chart value agent.extraHostPaths'
-      : `install the chart with --set preset=${preset}`;
-  return `${path} is not mounted into the agent; ${advice}`;
+  if (preset === null) return `${path} is not mounted into the agent; add it to the chart value agent.extraHostPaths`;
+  const value = preset === 'kubeadm' ? (RUNTIME_PRESETS.get(socket ?? '') ?? preset) : preset;
+  return `${path} is not mounted into the agent; install the chart with --set preset=${value}`;
+}
+
+/** An agent in a pod has a runtime, so finding none means that its mounts are those of another distribution. */
+export function wrongMountsReason(host: HostRoot): string | null {
+  const unseen = ALL.filter(({ criSockets }) => criSockets.some((path) => host.resolve(path).status === 'unknown'));
+  if (host.whole || unseen.length === 0) return null;
+  const values = unseen.map(({ name }) => `on ${name}, install the chart with --set preset=${name}`).join('; ');
+  return `no runtime is in the mounted directories to say where the CNI config is; ${values}; elsewhere, set agent.criSocket`;
 }
 
 export function podResourcesDir(host: HostRoot, options: HostOptions): string {

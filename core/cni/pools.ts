@@ -57,25 +57,31 @@ export function parseAddress(text: string | null): Address | null {
   return toAddress(ipaddr.parse(text));
 }
 
-function parseRange(conf: unknown): Range | null {
-  const subnet = textField(conf, 'subnet') ?? '';
+/** Without the network's own address, and in IPv4 without the broadcast address. host-local refuses a /31. */
+function parseSubnet(subnet: string): Pick<Range, 'family' | 'first' | 'last'> | null {
   const [, address = null, prefix] = /^([^/]+)\/(\d{1,3})$/.exec(subnet) ?? [];
   const base = parseAddress(address);
-  const hostBits = (base?.family === 'ipv4' ? 32 : 128) - Number(prefix);
-  if (base === null || hostBits < 2) return null;
-  const network = (base.value >> BigInt(hostBits)) << BigInt(hostBits);
-  const top = network + (1n << BigInt(hostBits)) - (base.family === 'ipv4' ? 2n : 1n);
-  const given = (key: string): bigint | undefined => parseAddress(textField(conf, key))?.value;
-  const [first, last, gateway] = [
-    given('rangeStart') ?? network + 1n,
-    given('rangeEnd') ?? top,
-    given('gateway') ?? network + 1n,
-  ];
+  if (base === null) return null;
+  const [bits, reserved] = base.family === 'ipv4' ? [32n, 1n] : [128n, 0n];
+  const hostBits = bits - BigInt(Number(prefix));
+  if (hostBits < 2n) return null;
+  const network = (base.value >> hostBits) << hostBits;
+  return { family: base.family, first: network + 1n, last: network + (1n << hostBits) - 1n - reserved };
+}
+
+function parseRange(conf: unknown): Range | null {
+  const subnet = textField(conf, 'subnet') ?? '';
+  const whole = parseSubnet(subnet);
+  if (whole === null) return null;
+  const given = (key: string, otherwise: bigint): bigint => parseAddress(textField(conf, key))?.value ?? otherwise;
+  const first = given('rangeStart', whole.first);
+  const last = given('rangeEnd', whole.last);
+  const gateway = given('gateway', whole.first);
   if (first > last) return null;
   const capacity = last - first + (gateway >= first && gateway <= last ? 0n : 1n);
   const bounds = [textField(conf, 'rangeStart'), textField(conf, 'rangeEnd')];
   const text = bounds.some(Boolean) ? `${subnet} (${bounds[0] ?? 'start'} to ${bounds[1] ?? 'end'})` : subnet;
-  return { family: base.family, first, last, capacity, text };
+  return { family: whole.family, first, last, capacity, text };
 }
 
 /** Flannel writes the node's subnets to its subnet.env. */
