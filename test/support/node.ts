@@ -52,8 +52,9 @@ export async function createNode(options: NodeOptions = {}) {
 
   function firstConfig() {
     try {
-      const [name] = readdirSync(files.path(confDir))
-        .filter((file) => /\.(conf|conflist|json)$/.test(file))
+      const [name] = readdirSync(files.path(confDir), { withFileTypes: true })
+        .filter((entry) => entry.isFile() && /\.(conf|conflist|json)$/.test(entry.name))
+        .map((entry) => entry.name)
         .sort();
       return { name, text: readFileSync(files.path(`${confDir}/${name}`), 'utf8') };
     } catch {
