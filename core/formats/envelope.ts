@@ -15,7 +15,7 @@ const SYSLOG = new RegExp(
 );
 const ISO_TIME = String.raw`(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d| [A-Z]{3,5}\b)?)`;
 const ISO_SYSLOG = new RegExp(String.raw`${ISO_TIME} +(?!std(?:out|err) |[IWEF]\d{4} |[A-Z]+ |\[)${TAG}`);
-const RFC_5424 = new RegExp(String.raw`${ISO_TIME} (\S+) (\S+) (?:\d+|-) \S+ (?:-|\[[^\]]*\]) `);
+const RFC_5424 = new RegExp(String.raw`${ISO_TIME} (\S+) (\S+) (?:\d+|-) \S+ (?:-|\[[^\]]*\])\s`);
 const CRI_LOG = new RegExp(String.raw`^${ISO_TIME} std(?:out|err) [FP] `);
 const MONOTONIC = new RegExp(String.raw`^(?:\[ *\d+\.\d+\]|(\d{10}\.\d+)) ${TAG}`);
 

@@ -91,9 +91,7 @@ function toEvent({ type, reason, component, columns, message }: Row, clock: Cloc
 
 /** The event has no key yet, since the text around the row may still tell whose it is. */
 export function readEventRow(line: string, clock: Clock): ClusterEvent | null {
-  // A row inside a quoted string, as Ansible prints a command's output.
-  const quoted = /^\s*"(\s*(?:Warning|Normal|\d).*)",?\s*$/s.exec(line)?.[1];
-  const row = splitRow(quoted?.replace(/\\(["\\])/g, '$1') ?? line);
+  const row = splitRow(line);
   return row && toEvent(row, clock);
 }
 

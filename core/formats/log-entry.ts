@@ -19,7 +19,7 @@ interface Parsed {
   openKey: string | null;
 }
 
-const KLOG_HEADER = /([IWEF])(\d\d)(\d\d) +(\d\d:\d\d:\d\d(?:\.\d+)?) +(?:\d+ +)?[\w./-]+:\d+\] ?/;
+const KLOG_HEADER = /([IWEF])(\d\d)(\d\d) +(\d\d:\d\d:\d\d(?:\.\d+)?)\s+(?:\d+\s+)?[\w./-]+:\d+\] ?/;
 const KLOG_HEADER_CUT = /^[^"]{0,60}?[\w-]\.go:\d+\] /;
 const LOGRUS = /(?:\btime="[^"]*" +)?\blevel=\w+ +msg=/;
 const LOGRUS_TERMINAL = /\b(ERRO|FATA|WARN|INFO|DEBU)\[([^\]]*)\] /;

@@ -1,4 +1,5 @@
 /** Undoes what terminals, bug trackers and chat add to pasted text. */
+import { unescape } from './fields.ts';
 
 // eslint-disable-next-line no-control-regex -- escape sequences are what it removes
 const TERMINAL_CODES = /\x1b(?:\[[\d;?]*[A-Za-z]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][A-Z0-9])/g;
@@ -37,10 +38,15 @@ export function quoteDepth(line: string): number {
   return (/^(?: ?> ?)+/.exec(line)?.[0].split('>').length ?? 1) - 1;
 }
 
+/** A line of output as one string of a JSON fragment, as Ansible and the editors of bug reports leave it. */
+const QUOTED_LINE = /^\s*(?:"(?:message|note|log|msg|MESSAGE|line|stdout|stderr)": ?)?"((?:[^"\\]|\\.){20,16000})",?\s*$/;
+
 /** Takes off `depth` quotes, and any code fence, list bullet, or frame of a table or of k9s. */
 export function cleanLine(raw: string, depth: number): string {
   let line = withPlainCharacters(raw);
   for (let level = 0; level < depth; level += 1) line = line.replace(/^ ?> ?/, '');
+  const quoted = QUOTED_LINE.exec(line)?.[1];
+  if (quoted !== undefined) return unescape(quoted).trimEnd();
   if (!/^\s*[`~|│*<{-]/.test(line) && !line.endsWith('```')) return line;
   line = line.replace(
     /^\s*(?:```|~~~)(?:[a-z]*\s*$)?|```$|^\s*(?:<pre>|<code>|\{code\}|\{noformat\})+|(?:<\/pre>|<\/code>)+$/g,

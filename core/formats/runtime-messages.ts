@@ -30,7 +30,7 @@ export function metadataPod(message: string): PodRef | null {
 }
 
 function statementOf({ message, fields, level }: LogEntry): [start: string, operation: Operation | null] | null {
-  const method = METHODS[fields.name?.split('/').pop() ?? ''];
+  const method = METHODS[/\w+PodSandbox/.exec(fields.name ?? '')?.[0] ?? ''];
   if (method !== undefined && message.startsWith('Response error: ')) return ['Response error: ', method];
   if (level === 'info') return null;
   for (const [pattern, operation] of STATEMENTS) {

@@ -2,90 +2,110 @@
 import { AGE } from './ages.ts';
 import { findMarker } from './markers.ts';
 
-const RECORD_START = new RegExp(
-  String.raw`^\s*(?:[IWEF]\d{4} \d\d:|\S{2,5} +\d\d? \d\d:\d\d:\d\d|\[?\d{4}-\d\d-\d\d[T ]\d\d:|time="|level=|[A-Z]{4}\[|\{"|(?:Warning|Normal)\s+[A-Z]|(?:[a-z0-9-]+\s+)?${AGE}\s+(?:\(x|Warning|Normal|\d)|ns/\S+ pod/|(?:Name|Events):(?:\s|$)|\S+\s+(?:\S+\s+)?\d+/\d+\s+[A-Z])`,
+const LOG_OR_EVENT = new RegExp(
+  String.raw`^\s*(?:[IWEF]\d{4} \d\d:|\S{2,5} +\d\d? \d\d:\d\d:\d\d|\[?\d{4}-\d\d-\d\d[T ]\d\d:|time="|level=|[A-Z]{4}\[|\{"|(?:Warning|Normal)\s+[A-Z]|(?:[a-z0-9-]+\s+)?${AGE}\s+(?:\(x|Warning|Normal|\d)|ns/\S+ pod/)`,
 );
+const HEADER_OR_POD = /^\s*(?:(?:Name|Events):(?:\s|$)|\S+\s+(?:\S+\s+)?\d+\/\d+\s+[A-Z])/;
 const SYSLOG_PREFIX = /^\S{2,5} +\d\d? \d\d:\d\d:\d\d \S+ \S+: /;
-const OUTER_WORDS =
-  /Failed (?:to )?create pod sandbox|FailedCreatePodSandBox|error killing pod|\.go:\d+\] | level=\w+ msg=/;
+const OUTER_WORDS = /Failed (?:to )?create pod sandbox|FailedCreatePodSandBox|error killing pod|\.go:\d+\] /;
 
 const MIN_WIDTH = 40;
-const MAX_WIDTH = 500;
+const MAX_WIDTH = 400;
 
 /** Whether `line` may belong to the record that `first` begins. */
 export function mayContinue(first: string, line: string): boolean {
   if (line.trim() === '' || first.endsWith('=<')) return false;
-  if (!RECORD_START.test(line)) return true;
+  if (!LOG_OR_EVENT.test(line)) return !HEADER_OR_POD.test(line);
+  if (/^ ?(?:time="|level=)/.test(line)) return !first.includes('level=') && /(?::|time="[^"]*") ?$/.test(first.slice(-60));
   // Syslog heads each line of an error that has newlines.
   const prefix = SYSLOG_PREFIX.exec(line)?.[0];
-  return prefix !== undefined && first.startsWith(prefix) && !RECORD_START.test(line.slice(prefix.length));
+  return prefix !== undefined && first.startsWith(prefix) && !LOG_OR_EVENT.test(line.slice(prefix.length));
 }
 
 export function beginsRecord(line: string): boolean {
-  return RECORD_START.test(line) || OUTER_WORDS.test(line) || findMarker(line) !== null;
+  return LOG_OR_EVENT.test(line) || OUTER_WORDS.test(line) || findMarker(line) !== null;
 }
 
-function isAnother(first: string, line: string): boolean {
-  const outer = OUTER_WORDS.exec(line)?.[0];
-  return line.startsWith(first.slice(0, 14)) || (outer !== undefined && first.includes(outer));
-}
-
-/** How many lines a terminal made of the first: all but the last are as wide as it, less a space that was trimmed. */
-function hardWrapped(lines: string[]): { count: number; text: string } | null {
-  const [first = '', second = ''] = lines;
-  const width = Math.max(first.length, second.length);
-  const isFull = (line: string | undefined): boolean =>
-    line !== undefined && line.length >= width - 1 && line.length <= width;
-  if (width < MIN_WIDTH || width > MAX_WIDTH || !isFull(first) || !isFull(second) || isAnother(first, second))
-    return null;
-  let count = 2;
-  while (isFull(lines[count - 1]) && (lines[count]?.length ?? Infinity) <= width) count += 1;
-  const pieces = lines.slice(0, count);
-  return { count, text: pieces.map((piece, index) => (index < count - 1 ? piece.padEnd(width) : piece)).join('') };
-}
-
-const isUnfinished = (text: string): boolean =>
-  /[:=,[(\\]\s*$/.test(text.slice(-20)) || text.replaceAll('\\"', '').split('"').length % 2 === 0;
-
-/** A sentence, a prompt, a key or a header starts something new. */
-const STARTS_ANEW =
-  /^(?:\s*(?:[$#*}\]]|- |"?\w[\w ]{0,30}"?:(?:\s\s|\s*$| ["'\d{[]))|[A-Z][a-z']* (?!the agent)|[A-Z][a-z]+\W*$|[A-Z]{3,}\s)/;
-
-/** The rest of a wrapped line is no wider than its start, and an error's own lines do not read like a new thought. */
-function softWrapped(lines: string[]): string[] {
-  const [first = '', ...rest] = lines;
+/** The lines up to one that reports a failure of its own, without the headers that syslog repeats. */
+function ownLines([first = '', ...rest]: string[]): string[] {
   const prefix = SYSLOG_PREFIX.exec(first)?.[0];
   const pieces = [first];
   for (const line of rest) {
     const piece = prefix !== undefined && line.startsWith(prefix) ? line.slice(prefix.length) : line;
-    const sofar = pieces.join(' ');
-    if (isAnother(first, piece) || (OUTER_WORDS.test(piece) && findMarker(sofar) !== null)) break;
-    if (STARTS_ANEW.test(piece) && !isUnfinished(sofar) && !/^[A-Z]\w* [^.]*(?:: |\\")/.test(piece)) break;
+    const outer = OUTER_WORDS.exec(piece)?.[0];
+    const repeats = outer !== undefined && (first.length > MAX_WIDTH || pieces.some((known) => known.includes(outer)));
+    if (repeats || piece.startsWith(first.slice(0, 14))) break;
     pieces.push(piece);
   }
   return pieces;
 }
 
+const isUnfinished = (text: string): boolean =>
+  /[:=,[(\\]\s*$/.test(text.slice(-20)) || text.replaceAll('\\"', '').split('"').length % 2 === 0;
+
+/** A sentence, a prompt, a key or a header. */
+const STARTS_ANEW =
+  /^(?:\s*(?:[$#*}\]]|- |"?\w[\w ]{0,30}"?:(?:\s\s|\s*$| ["'\d{[]))|[A-Z][a-z']* (?!the agent|[^.]*(?:: |\\"))|[A-Z][a-z]+\W*$|[A-Z]{3,}\s\s)/;
+
+/** A wrapped line is full: the next word would not have fitted. A word that is wider than a line has one to itself. */
+function countWrapped(pieces: string[]): { count: number; width: number } {
+  const width = Math.max(...pieces.map((piece, index) => (index === 0 || piece.includes(' ') ? piece.length : 0)));
+  let count = 1;
+  if (width < MIN_WIDTH || width > MAX_WIDTH) return { count, width };
+  for (const next of pieces.slice(1)) {
+    const nextWord = /^\s*\S*/.exec(next)?.[0] ?? '';
+    if ((pieces[count - 1]?.length ?? 0) + 1 + nextWord.length < width) break;
+    count += 1;
+  }
+  return { count, width };
+}
+
+/** Goes on from `count` while the lines read as more of the error, which has newlines of its own. */
+function countContinued(pieces: string[], count: number): number {
+  const stop = pieces.findIndex(
+    (piece, index) => index >= count && STARTS_ANEW.test(piece) && !isUnfinished(pieces.slice(0, index).join(' ')),
+  );
+  return stop === -1 ? pieces.length : stop;
+}
+
+interface Reading {
+  count: number;
+  text: string;
+}
+
+const spaced = (pieces: string[]): string =>
+  pieces.map((piece, index) => (index === 0 ? piece.trimEnd() : piece.trim())).join(' ');
+
+/** The likeliest first. */
+function readingsOf(pieces: string[]): Reading[] {
+  const [first = '', second = ''] = pieces;
+  const { count, width } = countWrapped(pieces);
+  const wrapped = pieces.slice(0, count);
+  const full = wrapped.slice(0, -1);
+  // A terminal breaks anywhere, and the spaces that ended a line may have been trimmed since.
+  const byTerminal = { count, text: full.map((piece) => piece.padEnd(width)).join('') + (wrapped.at(-1) ?? '') };
+  const byWords = { count, text: spaced(wrapped) };
+  const exact = full.filter((piece) => piece.length === width).length;
+  const isTerminal = count > 2 ? exact > full.length / 2 : width % 10 === 0 || width === 132;
+  const joined = isTerminal ? [byTerminal, byWords] : [byWords, byTerminal];
+  const continued = countContinued(pieces, count);
+  joined.push({ count: continued, text: spaced([joined[0]?.text ?? '', ...pieces.slice(count, continued)]) });
+
+  const alone = { count: 1, text: first };
+  const isCut = count > 2 || isUnfinished(first) || (first.length < 130 && !STARTS_ANEW.test(second));
+  const readings = joined.filter((reading) => reading.count > 1);
+  if (isCut) return [...readings, alone];
+  return STARTS_ANEW.test(second) ? [alone, ...readings.filter((reading) => reading.count === 2 && isTerminal)] : [alone, ...readings];
+}
+
 /**
  * Joins the first of `lines` with those that continue it, and says how many it took.
- * Where the layout leaves it open, the reading in which `namesCause` finds a cause wins, and then the shorter.
+ * The layout seldom settles how, so a reading in which `namesCause` finds a cause wins.
  */
-export function joinWrapped(lines: string[], namesCause: (text: string) => boolean): { count: number; text: string } {
-  const [first = ''] = lines;
-  const alone = { count: 1, text: first };
-  if (lines.length === 1) return alone;
-  const hard = hardWrapped(lines);
-  const pieces = softWrapped(lines);
-  const soft = {
-    count: pieces.length,
-    text: pieces.map((piece, index) => (index ? piece.trim() : piece.trimEnd())).join(' '),
-  };
-  // Lines of one width that all end between words were filled by a program that wraps words.
-  if (hard && (namesCause(hard.text) || !namesCause(soft.text)))
-    return findMarker(hard.text) || namesCause(hard.text) ? hard : alone;
-  if (soft.count === 1 || findMarker(soft.text + pieces.join('')) === null) return alone;
-  const isCut = isUnfinished(first) || first.length < 130 || /^\s/.test(pieces[1] ?? '');
-  if (!isCut && namesCause(first)) return alone;
-  const glued = { count: soft.count, text: pieces.join('') };
-  return first.length <= MAX_WIDTH && !namesCause(soft.text) && namesCause(glued.text) ? glued : soft;
+export function joinWrapped(lines: string[], namesCause: (text: string) => boolean): Reading {
+  const pieces = ownLines(lines);
+  const alone = { count: 1, text: lines[0] ?? '' };
+  if (pieces.length === 1) return alone;
+  const readings = readingsOf(pieces);
+  return readings.find(({ text }) => namesCause(text)) ?? readings.find(({ text }) => findMarker(text)) ?? alone;
 }

@@ -1,0 +1,26 @@
+import { createCatalogue } from '../../core/causes/catalogue.ts';
+import { apply, createState, finish, listIncidents } from '../../core/correlate/index.ts';
+import { createCollector } from '../../core/formats/collector.ts';
+import { InputReader } from '../../core/formats/reader.ts';
+import type { Input } from '../../core/model/input.ts';
+
+export const NOW = Date.UTC(2026, 2, 14, 12);
+
+const catalogue = createCatalogue();
+
+/** `explain` on text, in this process. `chunk` cuts the text into pieces of that length. */
+export async function explainText(text: string, { chunk = Infinity, now = NOW } = {}) {
+  const inputs: Input[] = [];
+  const state = createState({ catalogue, mode: 'past' });
+  const collector = createCollector((input) => {
+    inputs.push(input);
+    apply(state, input, now);
+  }, catalogue);
+  const reader = new InputReader({ collector, now });
+  for (let at = 0; at < text.length; at += chunk) await reader.push(text.slice(at, at + chunk));
+  await reader.end();
+  collector.finish();
+  finish(state, now);
+  const failures = inputs.flatMap((input) => (input.kind === 'failure' ? [input.failure] : []));
+  return { inputs, failures, incidents: listIncidents(state), broken: reader.broken };
+}
