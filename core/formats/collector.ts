@@ -13,9 +13,9 @@ export interface Collector {
   addQuoted(failure: Failure): void;
   /** Text that may be an error, with no sign that it is about a sandbox. */
   addBare(failure: Failure): void;
-  hasFailed(podName: string | null | undefined): boolean;
-  /** Whether a rule of the catalogue knows this text. */
-  namesCause(text: string): boolean;
+  hasFailed: (podName: string | null | undefined) => boolean;
+  /** How well the catalogue knows this text. */
+  basisOf: (text: string) => Diagnosis['basis'];
   /** Call once, after the last reader has ended. */
   finish(): void;
   /** How many failures have been recognised so far. */
@@ -72,7 +72,7 @@ export function createCollector(emit: (input: Input) => void, catalogue: Pick<Ca
       if (failures === 0 && bare.size < MAX_HELD) bare.set(failure.message, failure);
     },
     hasFailed: (name) => failedPods.has(name),
-    namesCause: (text) => catalogue.diagnose(text).basis === 'rule',
+    basisOf: (text) => catalogue.diagnose(text).basis,
     finish,
     get failures() {
       return failures + quoted.size;

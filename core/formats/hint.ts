@@ -1,9 +1,64 @@
-/**
- * Past its start, an input is searched for these before it is split into lines. Each is a short piece of what the
- * readers look for; fewer and rarer letters make the search faster.
- */
-export const HINT =
-  /PodSand|ndbox for pod"|ndbox"|ndbox:|etwork|Error (?:syn|while|load|valid)|Failed[ A-Z]|cni conf|runtime [ns]|pod synch|Allocate f|Warning|Normal|[Kk]ubelet(?: v|")|Version: v|NodeReady|became ready|Ran pod|k to Pending|Creating|Terminating|\nName:|\nNAME|\n[{[]\n|apiVersion|"metadata"/;
+/** Past its start, an input is searched for these phrases, and only the lines that hold one are read. */
+import { FAILURE_PHRASES } from './kubelet-messages.ts';
+import { createPhraseSearch, type PhraseSearch } from './phrase-search.ts';
 
-/** Worth finding only once some pod has failed. */
-export const POD_STARTED = /Observed pod startup duration/;
+/** Frequent, and of interest only for a pod that has failed. */
+const POD_STARTED = 'Observed pod startup duration';
+
+const RUNTIME = [
+  'failed, error',
+  'failed" error=',
+  'failed\\" error=',
+  'failed","time"',
+  'Response error: ',
+  'cni config load failed',
+  'returns sandbox id',
+  'Ran pod sandbox',
+];
+
+const NOTES = [POD_STARTED, 'Created PodSandbox', 'Kubelet version', 'Started kubelet', '] Version: v1', 'just became ready', 'NodeReady event', 'event="NodeReady', 'event=\\"NodeReady', 'event":"NodeReady'];
+
+const ANY_LAYOUT = [
+  'create pod sandbox',
+  'setup network for',
+  'destroy network for',
+  'pod network sandbox',
+  'failed to set up pod',
+  'failed to teardown pod',
+  'to CNI network',
+  'container to network',
+  'failed (add)',
+  'failed (delete)',
+  'NetworkReady=false',
+  'PLEG is not healthy',
+  'ErrImagePull',
+  'ImagePullBackOff',
+  'unmounted volumes=',
+  'back to Pending',
+  'Event occurred',
+  ' - event for ',
+  'reason/Failed',
+];
+
+/** kubectl's output, which is read closely again from here on. */
+const KUBECTL = ['Name:       ', 'Warning  Failed', 'Warning   Failed', 'Successfully assigned', 'READY   STATUS', 'ContainerCreating ', 'apiVersion: ', '{"apiVersion"', '{\n    "apiVersion"', '{\n  "apiVersion"'];
+
+let findHint: PhraseSearch | undefined;
+
+const STARTED_POD = /\\?" pod=\\?"[^/"]*\/([^"\\]+)/y;
+
+function startedPod(text: string, at: number): string | undefined {
+  if (!text.startsWith(POD_STARTED, at)) return undefined;
+  STARTED_POD.lastIndex = at + POD_STARTED.length;
+  return STARTED_POD.exec(text)?.[1];
+}
+
+/** Where the next line that is worth reading starts, or the length of `text`. */
+export function nextHintedLine(text: string, from: number, hasFailed: (pod: string) => boolean): number {
+  findHint ??= createPhraseSearch([...FAILURE_PHRASES, ...RUNTIME, ...NOTES, ...ANY_LAYOUT, ...KUBECTL]);
+  for (let at = findHint(text, from); at !== -1; at = findHint(text, at + POD_STARTED.length)) {
+    const pod = startedPod(text, at);
+    if (pod === undefined || hasFailed(pod)) return text.lastIndexOf('\n', at) + 1;
+  }
+  return text.length;
+}

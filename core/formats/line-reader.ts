@@ -21,8 +21,8 @@ export interface LineReader {
   end(lastLine: string): void;
   /** Inside one of klog's multi-line values. */
   readonly inValue: boolean;
-  /** The next line matters whatever it holds. */
-  readonly pending: boolean;
+  /** Inside something that kubectl printed. */
+  readonly inOutput: boolean;
 }
 
 const MOVED_BACK = /pod moved back to Pending|illegally transitioned to Pending|Running ?(?:->|→|to) ?Pending/;
@@ -119,8 +119,8 @@ export function createLineReader(collector: Collector, origin: Origin): LineRead
     get inValue() {
       return entries.pending;
     },
-    get pending() {
-      return entries.pending || kubectl.pending;
+    get inOutput() {
+      return kubectl.pending;
     },
   };
 }

@@ -11,7 +11,7 @@ const MARKERS: Array<[Operation | null, string[]]> = [
     [
       String.raw`[Ff]ailed (?:to )?create pod sandbox ?: *\S`,
       String.raw`RunPodSandbox from runtime service failed"?(?::| err=)`,
-      String.raw`failed to \\*"?(?:CreatePodSandbox|SetupNetwork)\\*"? for `,
+      String.raw`failed to \\*"?(?:CreatePodSandbox|SetupNetwork)\\*"? for(?: |$)`,
       String.raw`[Ff]ailed to (?:setup network|create network namespace|get network status) for (?:pod sandbox|sandbox|pod) \S`,
       String.raw`[Ff]ailed to create (?:a )?sandbox for pod(?:" err=| \\*")`,
       String.raw`[cC]reatePodSandbox for pod (?:failed" err=|\\*")`,
@@ -19,6 +19,7 @@ const MARKERS: Array<[Operation | null, string[]]> = [
       String.raw`failed to create pod network sandbox [k<]`,
       String.raw`[nN]etworkPlugin \w+ failed to set up pod \S`,
       String.raw`error adding (?:container|pod \S+) to (?:CNI )?network \\*["']`,
+      String.raw`RunPodSandbox for .{0,600}? failed, error`,
       String.raw`run pod sandbox(?: failed)?: rpc error`,
       String.raw`unable to ensure pod container exists: `,
     ],
@@ -26,7 +27,7 @@ const MARKERS: Array<[Operation | null, string[]]> = [
   [
     'teardown',
     [
-      String.raw`(?:error killing pod: \[?)?failed to \\*"?(?:KillPodSandbox|TeardownNetwork)\\*"? for `,
+      String.raw`(?:error killing pod: \[?)?failed to \\*"?(?:KillPodSandbox|TeardownNetwork)\\*"? for(?: |$)`,
       String.raw`(?:Stop|Remove)PodSandbox (?:${ID} )?from runtime service failed"?(?::| err=)`,
       String.raw`(?:stopping|removing) the pod sandbox ${ID}(?: failed)?: `,
       String.raw`failed to destroy network for (?:pod )?sandbox \S`,

@@ -46,7 +46,7 @@ export function cleanLine(raw: string, depth: number): string {
   let line = withPlainCharacters(raw);
   for (let level = 0; level < depth; level += 1) line = line.replace(/^ ?> ?/, '');
   const quoted = QUOTED_LINE.exec(line)?.[1];
-  if (quoted !== undefined) return unescape(quoted).trimEnd();
+  if (quoted?.includes(' ')) return unescape(quoted).trimEnd();
   if (!/^\s*[`~|│*<{-]/.test(line) && !line.endsWith('```')) return line;
   line = line.replace(
     /^\s*(?:```|~~~)(?:[a-z]*\s*$)?|```$|^\s*(?:<pre>|<code>|\{code\}|\{noformat\})+|(?:<\/pre>|<\/code>)+$/g,

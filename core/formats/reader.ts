@@ -1,7 +1,7 @@
 /** Reads one input of any format, as its text arrives. */
 import { detach, shorten } from '../text.ts';
 import type { Collector } from './collector.ts';
-import { HINT } from './hint.ts';
+import { nextHintedLine } from './hint.ts';
 import { createJsonSplitter, type JsonProgress, type JsonSplitter } from './json-splitter.ts';
 import { learnOrigin } from './origin.ts';
 import { cleanLine, quoteDepth, withoutColours } from './paste.ts';
@@ -18,13 +18,15 @@ export interface ReaderOptions {
 
 /** Every line of this much text is read; after it, only those with a hint in them and those that continue one. */
 const CLOSELY_READ_LENGTH = 128 * 1024;
+/** The same after kubectl's output or a document, since more of the kind is likely to follow. */
+const AFTER_STRUCTURE = 16 * 1024;
 /** A longer line loses its middle, unless it is JSON. */
 export const MAX_LINE_LENGTH = 256 * 1024;
 
 const JSON_START = /\s*(?:[{[]\s*$|\[\s*\{\s*(?:"|$)|\{\s*"[^"\n]*"\s*:)/my;
 /** What prose and logs do not start with by chance. */
 const SURELY_JSON = /^\s*(?:\[\s*)?\{\s*(?:"[^"\n]*(?:"\s*(?::|$)|$)|$)/;
-const LOG_RECORD = /^\s*\{.{0,4000}?"(?:MESSAGE|__CURSOR|msg|log)"\s*:/;
+const LOG_RECORD = /^\s*\{.{0,4000}?"(?:MESSAGE|__CURSOR|msg|log|message|line)"\s*:/;
 
 export class InputReader {
   /** Why the input, which begins as JSON, is not whole. */
@@ -36,7 +38,8 @@ export class InputReader {
   private started = false;
   private carried = '';
   private lastLine = '';
-  private lengthRead = 0;
+  /** How much more text is read line by line. */
+  private attention = CLOSELY_READ_LENGTH;
   private quotes = 0;
   private json: { splitter: JsonSplitter; start: string } | null = null;
   private isJsonFile = false;
@@ -44,7 +47,6 @@ export class InputReader {
   private yamlPieces: string[] = [];
   /** The text of a broken document is read again as plain lines, up to this many characters of what comes next. */
   private plainFor = 0;
-  private readonly search = new RegExp(HINT.source, 'g');
   private readonly sink: ValueSink = {
     input: (input) => this.options.collector.add(input),
     line: (text) => this.records.push(shorten(text, MAX_LINE_LENGTH)),
@@ -106,15 +108,16 @@ export class InputReader {
     if (progress.state === 'open') return '';
     if (progress.state === 'broken') {
       const isLogLine = LOG_RECORD.test(this.json?.start ?? '');
-      if (this.isJsonFile && (!isLogLine || this.lengthRead === 0)) this.broken ??= progress.problem;
+      if (this.isJsonFile && (!isLogLine || this.attention === CLOSELY_READ_LENGTH)) this.broken ??= progress.problem;
       this.plainFor = progress.rest.length;
     }
     this.json = null;
+    this.attention = Math.max(this.attention - 1, AFTER_STRUCTURE);
     return progress.rest;
   }
 
   private get pending(): boolean {
-    return this.lengthRead < CLOSELY_READ_LENGTH || this.yaml !== null || this.records.pending;
+    return this.attention > 0 || this.yaml !== null || this.records.pending;
   }
 
   /** Reads to the end of `text`, or up to a JSON document, from whose start it returns the rest. */
@@ -122,7 +125,7 @@ export class InputReader {
     let hinted = -1;
     let start = 0;
     while (start < text.length) {
-      if (hinted < start) hinted = this.nextHinted(text, start);
+      if (hinted < start && this.attention <= 0) hinted = nextHintedLine(text, start, this.options.collector.hasFailed);
       if (!this.pending) start = hinted;
       if (start >= text.length) break;
       const newline = text.indexOf('\n', start);
@@ -133,7 +136,7 @@ export class InputReader {
         this.plainFor = 0;
         return text.slice(start);
       }
-      this.readLine(line, start === hinted || this.lengthRead < CLOSELY_READ_LENGTH, start < this.plainFor);
+      this.readLine(line, start === hinted || this.attention > 0, start < this.plainFor);
       if (this.yamlPieces.length > 0) await this.readYamlPieces();
       start = end + 1;
     }
@@ -141,16 +144,11 @@ export class InputReader {
     return '';
   }
 
-  private nextHinted(text: string, from: number): number {
-    this.search.lastIndex = Math.max(0, from - 1);
-    return this.search.test(text) ? text.lastIndexOf('\n', this.search.lastIndex - 2) + 1 : text.length;
-  }
-
   private opensJson(line: string): boolean {
     JSON_START.lastIndex = 0;
     if (!JSON_START.test(line) || this.records.inValue || (this.yaml && line.startsWith(' '))) return false;
     // A log of one record a line goes the way of any log, so that its lines can be skipped and joined.
-    if (LOG_RECORD.test(line) && line.trimEnd().endsWith('}') && !line.includes('"involvedObject"')) return false;
+    if (LOG_RECORD.test(line) && line.trimEnd().endsWith('}') && !/"(?:involvedObject|regarding|metadata)"/.test(line)) return false;
     this.hasText = true;
     this.records.flush();
     const splitter = createJsonSplitter((value, kind) => readValue(value, this.sink, kind));
@@ -159,7 +157,7 @@ export class InputReader {
   }
 
   private readLine(raw: string, wanted: boolean, plain: boolean): void {
-    this.lengthRead += raw.length + 1;
+    this.attention = this.records.inOutput || this.yaml ? Math.max(this.attention, AFTER_STRUCTURE) : this.attention - raw.length - 1;
     this.hasText ||= raw.trim() !== '';
     // The line that closes one of klog's multi-line values looks like a quote.
     if (!this.records.inValue && !this.yaml) this.quotes = quoteDepth(raw);

@@ -10,6 +10,8 @@ export interface RecordReader {
   flush(): void;
   end(lastLine: string): void;
   readonly inValue: boolean;
+  /** Inside something that kubectl printed. */
+  readonly inOutput: boolean;
   /** The next line matters whatever it holds. */
   readonly pending: boolean;
 }
@@ -25,7 +27,7 @@ export function createRecordReader(collector: Collector, origin: Origin): Record
       const [first = ''] = record;
       const joins = record.length > 1 && !lines.inValue && beginsRecord(first);
       const { count, text } = joins
-        ? joinWrapped(record, (text) => collector.namesCause(text))
+        ? joinWrapped(record, collector.basisOf)
         : { count: 1, text: first };
       record = record.slice(count);
       lines.push(text);
@@ -40,7 +42,7 @@ export function createRecordReader(collector: Collector, origin: Origin): Record
     }
     flush();
     if (lines.inValue) lines.push(line);
-    else if (wanted || lines.pending) record.push(line);
+    else if (wanted || lines.inOutput) record.push(line);
   };
 
   return {
@@ -53,8 +55,11 @@ export function createRecordReader(collector: Collector, origin: Origin): Record
     get inValue() {
       return lines.inValue || (record[0]?.endsWith('=<') ?? false);
     },
+    get inOutput() {
+      return lines.inOutput;
+    },
     get pending() {
-      return record.length > 0 || lines.pending;
+      return record.length > 0 || lines.inValue || lines.inOutput;
     },
   };
 }

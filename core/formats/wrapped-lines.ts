@@ -1,4 +1,5 @@
 /** Puts a line back together that a terminal, a mail program or a newline in its error broke into several. */
+import type { Diagnosis } from '../model/diagnosis.ts';
 import { AGE } from './ages.ts';
 import { findMarker } from './markers.ts';
 
@@ -100,12 +101,18 @@ function readingsOf(pieces: string[]): Reading[] {
 
 /**
  * Joins the first of `lines` with those that continue it, and says how many it took.
- * The layout seldom settles how, so a reading in which `namesCause` finds a cause wins.
+ * The layout seldom settles how, so the reading that the catalogue knows best wins.
  */
-export function joinWrapped(lines: string[], namesCause: (text: string) => boolean): Reading {
+export function joinWrapped(lines: string[], basisOf: (text: string) => Diagnosis['basis']): Reading {
   const pieces = ownLines(lines);
   const alone = { count: 1, text: lines[0] ?? '' };
   if (pieces.length === 1) return alone;
   const readings = readingsOf(pieces);
-  return readings.find(({ text }) => namesCause(text)) ?? readings.find(({ text }) => findMarker(text)) ?? alone;
+  const marked = readings.filter(({ text }) => findMarker(text));
+  return (
+    readings.find(({ text }) => basisOf(text) === 'rule') ??
+    marked.find(({ text }) => basisOf(text) === 'fallback') ??
+    marked[0] ??
+    alone
+  );
 }
