@@ -3,7 +3,8 @@ import type { Catalogue, Diagnosis } from '../model/diagnosis.ts';
 import type { Failure } from '../model/failure.ts';
 import type { Input } from '../model/input.ts';
 import { redactText } from '../redact.ts';
-import { shorten } from '../text.ts';
+import { detach, shorten } from '../text.ts';
+import { mergeRestatement } from './restatement.ts';
 
 export interface Collector {
   /** Its text is redacted already. */
@@ -28,6 +29,12 @@ const MAX_HELD = 5000;
 const isSound = ({ basis, wrapped, symptom }: Diagnosis): boolean =>
   wrapped ? basis !== 'none' : basis === 'rule' && !symptom;
 
+function messageOf(input: Input): string | undefined {
+  if (input.kind === 'failure') return input.failure.message;
+  if (input.kind === 'pod') return input.pod.rejected?.message;
+  return input.kind === 'node' && input.node.ready === false ? input.node.readyMessage : undefined;
+}
+
 export function createCollector(emit: (input: Input) => void, catalogue: Pick<Catalogue, 'diagnose'>): Collector {
   const samples: string[] = [];
   const failedPods = new Set<string | null | undefined>();
@@ -35,22 +42,41 @@ export function createCollector(emit: (input: Input) => void, catalogue: Pick<Ca
   const bare = new Map<string, Failure>();
   let failures = 0;
 
-  const add = (input: Input): void => {
-    if (input.kind === 'failure' || input.kind === 'phase-regression') failures += 1;
-    if (input.kind === 'failure') {
-      const { message, pod } = input.failure;
-      if (samples.length < MAX_SAMPLES) samples.push(message);
-      if (pod?.name) failedPods.add(pod.name);
-    } else if (input.kind === 'pod' && input.pod.rejected?.message) samples.push(input.pod.rejected.message);
-    else if (input.kind === 'node' && input.node.ready === false) samples.push(input.node.readyMessage);
+  /** The latest failure, which the next line may restate. */
+  let latest: Failure | null = null;
+
+  const pass = (input: Input): void => {
+    const message = messageOf(input);
+    if (message && samples.length < MAX_SAMPLES) samples.push(detach(message));
     emit(input);
   };
 
-  const addFailure = (failure: Failure): void => {
-    add({ kind: 'failure', failure: { ...failure, message: shorten(redactText(failure.message)) } });
+  const release = (): void => {
+    if (latest) pass({ kind: 'failure', failure: { ...latest, message: shorten(redactText(latest.message)) } });
+    latest = null;
   };
 
-  const finish = (): void => {
+  const count = ({ pod }: Failure): void => {
+    failures += 1;
+    if (pod?.name && !failedPods.has(pod.name)) failedPods.add(detach(pod.name));
+  };
+
+  const add = (input: Input): void => {
+    release();
+    if (input.kind === 'failure') count(input.failure);
+    if (input.kind === 'phase-regression') failures += 1;
+    pass(input);
+  };
+
+  const addFailure = (failure: Failure): void => {
+    count(failure);
+    const merged = latest && mergeRestatement(latest, failure);
+    if (!merged) release();
+    latest = merged ?? failure;
+  };
+
+  const addHeldBack = (): void => {
+    release();
     if (quoted.size > 0) {
       const shown = new Set(samples.map((message) => catalogue.diagnose(message).cause));
       const judged = [...quoted.values()].map((failure) => ({ failure, ...catalogue.diagnose(failure.message) }));
@@ -73,7 +99,10 @@ export function createCollector(emit: (input: Input) => void, catalogue: Pick<Ca
     },
     hasFailed: (name) => failedPods.has(name),
     basisOf: (text) => catalogue.diagnose(text).basis,
-    finish,
+    finish() {
+      addHeldBack();
+      release();
+    },
     get failures() {
       return failures + quoted.size;
     },

@@ -27,6 +27,7 @@ function hostName(text: string | undefined): string | null {
 }
 
 function readHeader(line: string, clock: Clock): Envelope {
+  if (/^[IWEF]\d{4} \d/.test(line)) return { body: line, host: null, program: null, time: null };
   const head = line.slice(0, HEADER_REACH + 340);
   const near = (pattern: RegExp): RegExpExecArray | null => {
     const found = pattern.exec(head);

@@ -16,7 +16,18 @@ const RUNTIME = [
   'Ran pod sandbox',
 ];
 
-const NOTES = [POD_STARTED, 'Created PodSandbox', 'Kubelet version', 'Started kubelet', '] Version: v1', 'just became ready', 'NodeReady event', 'event="NodeReady', 'event=\\"NodeReady', 'event":"NodeReady'];
+const NOTES = [
+  POD_STARTED,
+  'Created PodSandbox',
+  'Kubelet version',
+  'Started kubelet',
+  '] Version: v1.',
+  'just became ready',
+  'NodeReady event',
+  'event="NodeReady',
+  'event=\\"NodeReady',
+  'event":"NodeReady',
+];
 
 const ANY_LAYOUT = [
   'create pod sandbox',
@@ -27,11 +38,11 @@ const ANY_LAYOUT = [
   'failed to teardown pod',
   'to CNI network',
   'container to network',
-  'failed (add)',
+  'failed (add):',
   'failed (delete)',
   'NetworkReady=false',
   'PLEG is not healthy',
-  'ErrImagePull',
+  ' ErrImagePull',
   'ImagePullBackOff',
   'unmounted volumes=',
   'back to Pending',
@@ -41,7 +52,20 @@ const ANY_LAYOUT = [
 ];
 
 /** kubectl's output, which is read closely again from here on. */
-const KUBECTL = ['Name:       ', 'Warning  Failed', 'Warning   Failed', 'Successfully assigned', 'READY   STATUS', 'ContainerCreating ', 'apiVersion: ', '{"apiVersion"', '{\n    "apiVersion"', '{\n  "apiVersion"'];
+const KUBECTL = [
+  'Name:        ',
+  'Warning  Failed',
+  'Warning   Failed',
+  'Successfully assigned',
+  'READY   STATUS',
+  'ContainerCreating ',
+  'apiVersion: v',
+  'apiVersion: e',
+  'apiVersion: k',
+  '{"apiVersion"',
+  '{\n    "apiVersion"',
+  '{\n  "apiVersion"',
+];
 
 let findHint: PhraseSearch | undefined;
 
@@ -53,12 +77,19 @@ function startedPod(text: string, at: number): string | undefined {
   return STARTED_POD.exec(text)?.[1];
 }
 
-/** Where the next line that is worth reading starts, or the length of `text`. */
-export function nextHintedLine(text: string, from: number, hasFailed: (pod: string) => boolean): number {
+/** Gives where the first line at or after `from` starts that is worth reading, or the length of the text. */
+export type HintedLines = (from: number) => number;
+
+export function hintedLines(text: string, hasFailed: (pod: string) => boolean): HintedLines {
   findHint ??= createPhraseSearch([...FAILURE_PHRASES, ...RUNTIME, ...NOTES, ...ANY_LAYOUT, ...KUBECTL]);
-  for (let at = findHint(text, from); at !== -1; at = findHint(text, at + POD_STARTED.length)) {
-    const pod = startedPod(text, at);
-    if (pod === undefined || hasFailed(pod)) return text.lastIndexOf('\n', at) + 1;
-  }
-  return text.length;
+  const hints = findHint(text);
+  let next = 0;
+  return (from) => {
+    for (let at; (at = hints[next]) !== undefined; next += 1) {
+      if (at < from) continue;
+      const pod = startedPod(text, at);
+      if (pod === undefined || hasFailed(pod)) return text.lastIndexOf('\n', at) + 1;
+    }
+    return text.length;
+  };
 }

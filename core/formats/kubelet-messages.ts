@@ -61,11 +61,36 @@ const STATEMENTS: Statement[] = [
 
 /** Every statement above holds one of these on its first line. None has a quote, so raw JSON matches too. */
 export const FAILURE_PHRASES = [
-  'Sandbox from runtime', 'SandboxStatus from', '] StopPodSandbox', '] RemovePodSandbox', '] PodSandboxStatus', 'Failed to create sandbox', 'Failed to stop sandbox', 'generate sandbox config', 'setup network for pod', 'teardown network for pod', 'reatePodSandbox', 'KillPodSandbox', 'GeneratePodSandbox', 'ConfigPodSandbox', 'SetupNetwork', 'TeardownNetwork', 'Error adding ', 'Error deleting ', 'Error while adding', 'Error while removing', 'loading CNI config', 'validating CNI config', 'update cni config', 'network is not ready', 'Container runtime n', 'sanity check failed', 'pod synchronization', 'Allocate failed', 'cgroups exist',
+  'Sandbox from runtime',
+  'SandboxStatus from',
+  '] StopPodSandbox',
+  '] RemovePodSandbox',
+  '] PodSandboxStatus',
+  'Failed to create sandbox',
+  'Failed to stop sandbox',
+  'generate sandbox config',
+  'setup network for pod',
+  'teardown network for pod',
+  'reatePodSandbox',
+  'KillPodSandbox',
+  'GeneratePodSandbox',
+  'ConfigPodSandbox',
+  'SetupNetworkError',
+  'TeardownNetworkError',
+  'Error adding ',
+  'Error deleting ',
+  'Error while adding',
+  'Error while removing',
+  'loading CNI config',
+  'validating CNI config',
+  'update cni config',
+  'network is not ready',
+  'Container runtime n',
+  'sanity check failed',
+  'pod synchronization',
+  'Allocate failed',
+  'cgroups exist',
 ];
-
-/** For one line; `candidateLines` is much faster on many. */
-export const FAILURE_HINT = new RegExp(FAILURE_PHRASES.join('|').replaceAll(']', '\\]'));
 
 export const SANDBOX_ID = /\b[\da-f]{64}\b/;
 

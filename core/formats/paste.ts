@@ -39,7 +39,8 @@ export function quoteDepth(line: string): number {
 }
 
 /** A line of output as one string of a JSON fragment, as Ansible and the editors of bug reports leave it. */
-const QUOTED_LINE = /^\s*(?:"(?:message|note|log|msg|MESSAGE|line|stdout|stderr)": ?)?"((?:[^"\\]|\\.){20,16000})",?\s*$/;
+const QUOTED_LINE =
+  /^\s*(?:"(?:message|note|log|msg|MESSAGE|line|stdout|stderr)": ?)?"((?:[^"\\]|\\.){20,16000})",?\s*$/;
 
 /** Takes off `depth` quotes, and any code fence, list bullet, or frame of a table or of k9s. */
 export function cleanLine(raw: string, depth: number): string {

@@ -1,48 +1,63 @@
 /**
- * Finds the first of many phrases, by Wu and Manber's method: the last three characters under a window say how far it
- * may jump. With this many alternatives a regular expression tries every position, and takes ten times as long.
+ * Finds any of many phrases by sampling: eight characters are looked up at every sixth position, which no phrase of
+ * thirteen can slip between. With this many alternatives a regular expression tries every position, and is far slower.
  */
 
-/** The window's width, and so the shortest phrase. */
-const WINDOW = 12;
-const BLOCK = 3;
-const TABLE_SIZE = 2 ** 15;
+const SAMPLE = 8;
+const STRIDE = 6;
+const MIN_LENGTH = STRIDE + SAMPLE - 1;
 
-const blockEndingAt = (text: string, at: number): number =>
-  ((text.charCodeAt(at - 2) << 10) ^ (text.charCodeAt(at - 1) << 5) ^ text.charCodeAt(at)) & (TABLE_SIZE - 1);
+/** One byte for each character, so that positions are the text's own. */
+const bytesOf = (text: string): Buffer => Buffer.from(text, 'latin1');
+const slotAt = (view: DataView, at: number): number =>
+  (Math.imul(view.getInt32(at, true), 0x9e3779b1) + Math.imul(view.getInt32(at + 4, true), 0x85ebca6b)) >>> 16;
+const viewOf = ({ buffer, byteOffset }: Buffer): DataView => new DataView(buffer, byteOffset);
 
-/** Gives where the first phrase at or after `from` starts, or -1. */
-export type PhraseSearch = (text: string, from: number) => number;
+interface Candidate {
+  phrase: Uint8Array;
+  /** Where in the phrase the sample was taken. */
+  offset: number;
+}
+
+function startOfAny(candidates: Candidate[], bytes: Uint8Array, at: number, end: number): number {
+  for (const { phrase, offset } of candidates) {
+    const start = at - offset;
+    if (start < 0 || start + phrase.length > end) continue;
+    let same = 0;
+    while (same < phrase.length && phrase[same] === bytes[start + same]) same += 1;
+    if (same === phrase.length) return start;
+  }
+  return -1;
+}
+
+/** Gives where the phrases in `text` start. Of those that start within six characters, it may give only one. */
+export type PhraseSearch = (text: string) => number[];
 
 export function createPhraseSearch(phrases: readonly string[]): PhraseSearch {
-  const jumps = new Uint8Array(TABLE_SIZE).fill(WINDOW - BLOCK + 1);
-  const byLastBlock = new Map<number, string[]>();
-  for (const phrase of phrases) {
-    if (phrase.length < WINDOW) throw new Error(`the phrase "${phrase}" is shorter than ${WINDOW} characters`);
-    for (let at = BLOCK - 1; at < WINDOW; at += 1) {
-      const block = blockEndingAt(phrase, at);
-      jumps[block] = Math.min(jumps[block] ?? 0, WINDOW - 1 - at);
+  const slots = new Uint16Array(2 ** 16);
+  const candidates: Candidate[][] = [[]];
+  for (const phrase of phrases.map(bytesOf)) {
+    if (phrase.length < MIN_LENGTH) throw new Error(`"${phrase.toString()}" is shorter than ${MIN_LENGTH} characters`);
+    for (let offset = 0; offset < STRIDE; offset += 1) {
+      const slot = (slots[slotAt(viewOf(phrase), offset)] ||= candidates.push([]) - 1);
+      candidates[slot]?.push({ phrase, offset });
     }
-    const last = blockEndingAt(phrase, WINDOW - 1);
-    byLastBlock.set(last, [...(byLastBlock.get(last) ?? []), phrase]);
   }
 
-  const startsAt = (text: string, start: number, block: number): boolean => {
-    const first = text.charCodeAt(start);
-    for (const phrase of byLastBlock.get(block) ?? []) {
-      if (phrase.charCodeAt(0) === first && text.startsWith(phrase, start)) return true;
+  const search = (bytes: Buffer, end: number): number[] => {
+    const view = viewOf(bytes);
+    const found: number[] = [];
+    for (let at = 0; at + SAMPLE <= end; at += STRIDE) {
+      const slot = slots[slotAt(view, at)] ?? 0;
+      const start = slot === 0 ? -1 : startOfAny(candidates[slot] ?? [], bytes, at, end);
+      if (start !== -1) found.push(start);
     }
-    return false;
+    return found;
   };
 
-  return (text, from) => {
-    const { length } = text;
-    for (let at = from + WINDOW - 1; at < length;) {
-      const block = blockEndingAt(text, at);
-      const jump = jumps[block] ?? 0;
-      if (jump === 0 && startsAt(text, at - WINDOW + 1, block)) return at - WINDOW + 1;
-      at += jump || 1;
-    }
-    return -1;
+  let scratch = Buffer.alloc(0);
+  return (text) => {
+    if (scratch.length < text.length) scratch = Buffer.alloc(text.length * 2);
+    return search(scratch, scratch.write(text, 'latin1'));
   };
 }

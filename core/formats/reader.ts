@@ -1,7 +1,7 @@
 /** Reads one input of any format, as its text arrives. */
 import { detach, shorten } from '../text.ts';
 import type { Collector } from './collector.ts';
-import { nextHintedLine } from './hint.ts';
+import { type HintedLines, hintedLines } from './hint.ts';
 import { createJsonSplitter, type JsonProgress, type JsonSplitter } from './json-splitter.ts';
 import { learnOrigin } from './origin.ts';
 import { cleanLine, quoteDepth, withoutColours } from './paste.ts';
@@ -122,10 +122,11 @@ export class InputReader {
 
   /** Reads to the end of `text`, or up to a JSON document, from whose start it returns the rest. */
   private async readLines(text: string): Promise<string> {
+    let nextHinted: HintedLines | undefined;
     let hinted = -1;
     let start = 0;
     while (start < text.length) {
-      if (hinted < start && this.attention <= 0) hinted = nextHintedLine(text, start, this.options.collector.hasFailed);
+      if (this.attention <= 0) hinted = (nextHinted ??= hintedLines(text, this.options.collector.hasFailed))(start);
       if (!this.pending) start = hinted;
       if (start >= text.length) break;
       const newline = text.indexOf('\n', start);
@@ -148,7 +149,8 @@ export class InputReader {
     JSON_START.lastIndex = 0;
     if (!JSON_START.test(line) || this.records.inValue || (this.yaml && line.startsWith(' '))) return false;
     // A log of one record a line goes the way of any log, so that its lines can be skipped and joined.
-    if (LOG_RECORD.test(line) && line.trimEnd().endsWith('}') && !/"(?:involvedObject|regarding|metadata)"/.test(line)) return false;
+    if (LOG_RECORD.test(line) && line.trimEnd().endsWith('}') && !/"(?:involvedObject|regarding|metadata)"/.test(line))
+      return false;
     this.hasText = true;
     this.records.flush();
     const splitter = createJsonSplitter((value, kind) => readValue(value, this.sink, kind));
@@ -157,7 +159,8 @@ export class InputReader {
   }
 
   private readLine(raw: string, wanted: boolean, plain: boolean): void {
-    this.attention = this.records.inOutput || this.yaml ? Math.max(this.attention, AFTER_STRUCTURE) : this.attention - raw.length - 1;
+    this.attention =
+      this.records.inOutput || this.yaml ? Math.max(this.attention, AFTER_STRUCTURE) : this.attention - raw.length - 1;
     this.hasText ||= raw.trim() !== '';
     // The line that closes one of klog's multi-line values looks like a quote.
     if (!this.records.inValue && !this.yaml) this.quotes = quoteDepth(raw);

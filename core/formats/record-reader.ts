@@ -26,9 +26,7 @@ export function createRecordReader(collector: Collector, origin: Origin): Record
     while (record.length > 0) {
       const [first = ''] = record;
       const joins = record.length > 1 && !lines.inValue && beginsRecord(first);
-      const { count, text } = joins
-        ? joinWrapped(record, collector.basisOf)
-        : { count: 1, text: first };
+      const { count, text } = joins ? joinWrapped(record, collector.basisOf) : { count: 1, text: first };
       record = record.slice(count);
       lines.push(text);
     }

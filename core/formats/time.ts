@@ -38,8 +38,8 @@ export function validTime(time: number): number | null {
 /** `timeOfDay` is `hh:mm:ss`, with or without a fraction. */
 export function yearlessTime(month: number, day: number, timeOfDay: string, clock: Clock): number | null {
   if (month < 1 || month > 12 || day < 1 || day > 31) return null;
-  const [hours = 0, minutes = 0, seconds = 0] = timeOfDay.split(':').map(Number);
-  const sinceMidnight = (hours * 60 + minutes) * 60_000 + Math.round(seconds * 1e6) / 1000 - clock.offset;
+  const minutes = Number(timeOfDay.slice(0, 2)) * 60 + Number(timeOfDay.slice(3, 5));
+  const sinceMidnight = minutes * 60_000 + Math.round(Number(timeOfDay.slice(6)) * 1e6) / 1000 - clock.offset;
   const year = new Date(clock.now + DAY).getUTCFullYear();
   const time = Date.UTC(year, month - 1, day) + sinceMidnight;
   return validTime(time <= clock.now + DAY ? time : Date.UTC(year - 1, month - 1, day) + sinceMidnight);

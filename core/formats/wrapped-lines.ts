@@ -17,7 +17,8 @@ const MAX_WIDTH = 400;
 export function mayContinue(first: string, line: string): boolean {
   if (line.trim() === '' || first.endsWith('=<')) return false;
   if (!LOG_OR_EVENT.test(line)) return !HEADER_OR_POD.test(line);
-  if (/^ ?(?:time="|level=)/.test(line)) return !first.includes('level=') && /(?::|time="[^"]*") ?$/.test(first.slice(-60));
+  if (/^ ?(?:time="|level=)/.test(line))
+    return !first.includes('level=') && /(?::|time="[^"]*") ?$/.test(first.slice(-60));
   // Syslog heads each line of an error that has newlines.
   const prefix = SYSLOG_PREFIX.exec(line)?.[0];
   return prefix !== undefined && first.startsWith(prefix) && !LOG_OR_EVENT.test(line.slice(prefix.length));
@@ -96,7 +97,9 @@ function readingsOf(pieces: string[]): Reading[] {
   const isCut = count > 2 || isUnfinished(first) || (first.length < 130 && !STARTS_ANEW.test(second));
   const readings = joined.filter((reading) => reading.count > 1);
   if (isCut) return [...readings, alone];
-  return STARTS_ANEW.test(second) ? [alone, ...readings.filter((reading) => reading.count === 2 && isTerminal)] : [alone, ...readings];
+  return STARTS_ANEW.test(second)
+    ? [alone, ...readings.filter((reading) => reading.count === 2 && isTerminal)]
+    : [alone, ...readings];
 }
 
 /**

@@ -1,0 +1,193 @@
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
+import { pack } from 'tar-stream';
+import { describe, expect, test } from 'vitest';
+import { createProgress } from '../../../cli/explain/progress.ts';
+import { textOf } from '../../../cli/explain/text.ts';
+import { DESCRIBE, eventMessage, IDS, quote, WITH_NODE, WITHOUT_NODE } from '../../core/formats/samples.ts';
+import { cniwatch } from '../../support/cli.ts';
+import { tempDir } from '../../support/temp.ts';
+
+const FAULT = { cause: 'cni-binary-missing', nodes: ['edge-2'], podCount: 1, attempts: 2 };
+const BINARY = Buffer.from(Array.from({ length: 4096 }, (_, index) => (index * 37) % 256));
+
+async function explain(args, input?) {
+  const result = await cniwatch(['explain', '-o', 'json', ...args], { input });
+  return { ...result, incidents: result.stdout ? JSON.parse(result.stdout).incidents : undefined };
+}
+
+function directoryOf(files) {
+  const directory = tempDir();
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(directory, path)), { recursive: true });
+    writeFileSync(join(directory, path), content);
+  }
+  return directory;
+}
+
+function tarOf(files) {
+  const archive = pack();
+  for (const [name, content] of Object.entries(files)) archive.entry({ name }, content);
+  archive.finalize();
+  return buffer(archive);
+}
+
+test.each([
+  ['UTF-16 from PowerShell', Buffer.from(`\uFEFF${DESCRIBE.replaceAll('\n', '\r\n')}`, 'utf16le')],
+  ['JSON with a BOM', `\uFEFF${WITH_NODE['a JSON list']}`],
+  ['gzipped YAML', gzipSync(WITH_NODE['a YAML list'])],
+  ['a log that was truncated in place', Buffer.concat([Buffer.alloc(5000), Buffer.from(WITH_NODE.journalctl)])],
+])('%s on standard input', async (_, input) => {
+  expect(await explain([], input)).toMatchObject({ status: 1, stderr: '', incidents: [FAULT] });
+});
+
+test('text is the same wherever the bytes are cut', async () => {
+  for (const encoding of ['utf8', 'utf16le'] as const) {
+    const bytes = Buffer.from('\uFEFFab\r\nné 月\r\nend', encoding);
+    for (let cut = 4; cut < bytes.length; cut += 1) {
+      let text = '';
+      for await (const piece of textOf([bytes.subarray(0, cut), bytes.subarray(cut)])) text += piece;
+      expect(text).toBe('ab\nné 月\nend');
+    }
+  }
+});
+
+test('a directory is read to any depth, each file once, and the same attempts count once', async () => {
+  const directory = directoryOf({
+    'pod.txt': DESCRIBE,
+    'node/kubelet.log.1.gz': gzipSync(WITHOUT_NODE.klog),
+    'node/core': BINARY,
+    'other.json': '{"a": ',
+  });
+  symlinkSync(directory, join(directory, 'node/loop'));
+  const result = await explain([directory, join(directory, 'pod.txt')]);
+  expect(result).toMatchObject({ status: 1, incidents: [FAULT] });
+  expect(result.stderr).toMatch(/other\.json: broken JSON[^]*skipped the binary file \S+core/);
+});
+
+test('a tar.gz is read, with the archives inside it', async () => {
+  const archive = gzipSync(
+    await tarOf({ core: Buffer.concat(Array(100).fill(BINARY)), 'logs/a.gz': gzipSync(WITH_NODE.journalctl) }),
+  );
+  expect(await explain(['-'], archive)).toMatchObject({ status: 1, incidents: [FAULT] });
+});
+
+describe('a bundle', () => {
+  const finding = {
+    cause: 'cni-binary-missing',
+    subject: 'host-local',
+    severity: 'critical',
+    summary: 'host-local is not installed.',
+  };
+  const node = {
+    name: 'edge-2',
+    readiness: 'broken',
+    findings: [
+      {
+        ...finding,
+        plugin: 'bridge',
+        network: null,
+        since: '2020-01-01T00:00:00.000Z',
+        evidence: [],
+        details: {},
+        remedy: [],
+      },
+    ],
+    ...{
+      unknown: [],
+      agent: 'connected',
+      kubernetes: null,
+      runtime: null,
+      network: null,
+      incidents: [],
+      facts: {},
+      recentFailures: [],
+    },
+  };
+  const pod = {
+    uid: null,
+    namespace: 'shop',
+    name: 'cart-1',
+    node: 'edge-2',
+    phase: 'Pending',
+    sandbox: 'missing',
+    scheduledAt: 1,
+  };
+  const files = {
+    'manifest.json': quote({ kind: 'cniwatch-bundle', version: 1 }),
+    'incidents.json': quote({ incidents: [{ error: eventMessage(IDS[0], 'no IP addresses available in range set') }] }),
+    'logs/edge-2/kubelet.log': WITHOUT_NODE.klog,
+    'nodes/edge-2.json': quote(node),
+    'cluster/inputs.jsonl': `${quote({ kind: 'pod', pod })}\n`,
+  };
+  const CONFIRMED = { ...FAULT, confidence: 'confirmed', podCount: 2 };
+
+  test('is read back, packed or not', async () => {
+    expect(await explain([], gzipSync(await tarOf(files)))).toMatchObject({
+      status: 1,
+      stderr: '',
+      incidents: [CONFIRMED],
+    });
+    expect(await explain([directoryOf(files)])).toMatchObject({ status: 1, stderr: '', incidents: [CONFIRMED] });
+  });
+
+  test.each([
+    [{ 'manifest.json': quote({ kind: 'cniwatch-bundle', version: 2 }) }, /version 2.*upgrade/],
+    [{ 'cluster/inputs.jsonl': '{"kind":"pod","pod":{"name":7}}' }, /inputs\.jsonl: line 1: pod\./],
+  ])('names what is wrong with it', async (changed, error) => {
+    expect(await explain([], await tarOf({ ...files, ...changed }))).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(error),
+    });
+  });
+});
+
+test.each([
+  ['', /input is empty/],
+  ['All is well.\n', /No sandbox failure/],
+])('%j says that it holds no failure, and exits 0', async (input, said) => {
+  expect(await cniwatch(['explain'], { input })).toMatchObject({ status: 0, stdout: expect.stringMatching(said) });
+  expect(await explain([], input)).toMatchObject({ status: 0, incidents: [] });
+});
+
+test.each([
+  ['missing', undefined, 'no such file'],
+  ['core', BINARY, 'it is a binary file'],
+  ['system.journal', 'LPKSHHRH\0\0\0\0', 'journalctl --file'],
+  ['events.json', '{"items": [{"kind": "Ev', 'broken JSON'],
+  ['log.gz', gzipSync('All is well.\n'.repeat(99)).subarray(0, 20), 'broken gzip'],
+])('%s is named in one line, with status 2', async (name, content, reason) => {
+  const path = join(directoryOf(content === undefined ? {} : { [name]: content }), name);
+  const { status, stdout, stderr } = await explain([path]);
+  expect({ status, stdout }).toEqual({ status: 2, stdout: '' });
+  expect(stderr).toMatch(new RegExp(`^error: ${path}: .*${reason}.*\\n$`));
+});
+
+test('a bad file, or an archive that was cut short, loses nothing that could be read', async () => {
+  const archive = await tarOf({ 'pod.txt': DESCRIBE, 'big.log': 'All is well.\n'.repeat(20_000) });
+  const result = await explain(['/nonexistent', '-'], archive.subarray(0, 150_000));
+  expect(result).toMatchObject({ status: 2, incidents: [FAULT] });
+  expect(result.stderr).toMatch(/nonexistent: no such file.*standard input: broken tar/);
+});
+
+test("--rules gives the user's own cause", async () => {
+  const rules = join(
+    directoryOf({ 'rules.yaml': 'rules:\n  - cause: cni-daemon-unavailable\n    contains: flux is off\n' }),
+    'rules.yaml',
+  );
+  const result = await explain(['--rules', rules], eventMessage(IDS[0], 'the flux is off'));
+  expect(result).toMatchObject({ stderr: '', incidents: [{ cause: 'cni-daemon-unavailable' }] });
+});
+
+test('progress shows once the input proves large, fits the terminal, and is erased', async () => {
+  const written = [];
+  const progress = createProgress(() => ({ columns: 40, write: (text) => written.push(text) }));
+  const read = (name, mebibytes) => buffer(progress.track(name, 34 * 2 ** 20, [Buffer.alloc(mebibytes * 2 ** 20)]));
+  await read('small', 1);
+  expect(written).toEqual([]);
+  await read('/var/log/\x1bkubelet/kubelet.log', 17);
+  progress.clear();
+  expect(written).toEqual(['\r\x1b[KReading 50% of 34 MiB: /var/log/\\u001bk', '\r\x1b[K']);
+});
