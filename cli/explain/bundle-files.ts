@@ -11,27 +11,9 @@ export const MANIFEST = 'manifest.json';
 const loadReaders = (): Promise<typeof import('../../core/formats/bundle.ts')> =>
   import('../../core/formats/bundle.ts');
 
-export interface Bundles {
-  /** Notes a bundle, if `head` is the start of its manifest. The manifest comes before the other files. */
-  recognise(path: string, head: Buffer): Promise<boolean>;
-  /** The path inside its bundle, or null outside any. */
-  inside(path: string): string | null;
-}
-
-export function createBundles(): Bundles {
-  const roots: string[] = [];
-  return {
-    async recognise(path, head) {
-      if (posix.basename(path) !== MANIFEST || !head.includes('cniwatch-bundle')) return false;
-      if (!(await loadReaders()).isBundleManifest(head.toString())) return false;
-      roots.push(path.slice(0, -MANIFEST.length));
-      return true;
-    },
-    inside(path) {
-      const root = roots.findLast((candidate) => path.startsWith(candidate));
-      return root === undefined ? null : path.slice(root.length);
-    },
-  };
+/** The manifest comes before the other files of its bundle. */
+export function isManifest(path: string, head: Buffer): boolean {
+  return posix.basename(path) === MANIFEST && head.includes('"cniwatch-bundle"');
 }
 
 function bounded(text: string): string {
@@ -44,10 +26,19 @@ export function isNodeReport(head: Buffer): boolean {
   return /^\s*\{\s*"name": ?"[^"]*",\s*"readiness": ?"/.test(head.toString('latin1', 0, 600).replace(/[^\n -~]/g, ''));
 }
 
-export async function readNodeFile(bytes: Bytes, add: (input: Input) => void): Promise<void> {
+async function wholeText(bytes: Bytes): Promise<string> {
   let whole = '';
   for await (const text of textOf(bytes)) whole = bounded(whole + text);
-  add((await loadReaders()).readNodeReport(whole));
+  return whole;
+}
+
+/** When the bundle was made, if it says. */
+export async function readManifestFile(bytes: Bytes): Promise<number | null> {
+  return (await loadReaders()).readManifest(await wholeText(bytes));
+}
+
+export async function readNodeFile(bytes: Bytes): Promise<Input> {
+  return (await loadReaders()).readNodeReport(await wholeText(bytes));
 }
 
 /** Reads every good line, and then throws for the first bad one. */

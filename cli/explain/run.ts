@@ -26,12 +26,11 @@ function printNotes({ notes, binaryFiles: [binary, ...others] }: Sources): void 
 }
 
 export async function explain(files: string[], { output, rules, full }: ExplainOptions): Promise<void> {
-  const now = Date.now();
   const catalogue = await loadCatalogue(rules);
   const state = createState({ catalogue, mode: 'past' });
-  const collector = createCollector((input) => apply(state, input, now), catalogue);
+  const collector = createCollector((input) => apply(state, input, sources.capturedAt), catalogue);
   const progress = createProgress(() => (process.stderr.isTTY && process.env.TERM !== 'dumb' ? process.stderr : null));
-  const sources = new Sources(collector, progress, now);
+  const sources: Sources = new Sources(collector, progress, Date.now());
 
   if (files.length === 0 && fstatSync(0).isCharacterDevice() && process.stdin.isTTY) {
     printNote('Paste the log, events or error, then press Ctrl-D.');
@@ -39,7 +38,7 @@ export async function explain(files: string[], { output, rules, full }: ExplainO
   for (const file of files.length > 0 ? files : [STDIN]) await sources.read(file);
   progress.clear();
   collector.finish();
-  finish(state, now);
+  finish(state, sources.capturedAt);
 
   const incidents = listIncidents(state);
   // With part of the input unread, "no failure" would be a claim that nothing backs.

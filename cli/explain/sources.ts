@@ -4,7 +4,7 @@ import type { Collector } from '../../core/formats/collector.ts';
 import { InputReader } from '../../core/formats/reader.ts';
 import type { Input } from '../../core/model/input.ts';
 import { errorText } from '../../core/text.ts';
-import { createBundles, isNodeReport, MANIFEST, readInputsFile, readNodeFile } from './bundle-files.ts';
+import { isManifest, isNodeReport, MANIFEST, readInputsFile, readManifestFile, readNodeFile } from './bundle-files.ts';
 import { type Bytes, fileBytes, peek, stdinBytes } from './bytes.ts';
 import type { Progress } from './progress.ts';
 import { sniff } from './sniff.ts';
@@ -14,6 +14,8 @@ export const STDIN = '-';
 const STDIN_NAME = 'standard input';
 /** A must-gather is a tar.gz that holds gzipped logs, and may itself be in another archive. */
 const MAX_NESTING = 6;
+/** Of Kubernetes. An older date on a file was set by a packager. */
+const FIRST_RELEASE = Date.UTC(2015, 6);
 
 const SYSTEM_ERRORS: Record<string, string> = {
   ENOENT: 'no such file or directory',
@@ -41,7 +43,11 @@ export class Sources {
   readonly binaryFiles: string[] = [];
   hasText = false;
 
-  private readonly bundles = createBundles();
+  /** When the latest of the inputs was written. A pod that was starting then has not been stuck ever since. */
+  capturedAt = 0;
+
+  private writtenAt = 0;
+  private readonly bundles: Array<{ root: string; createdAt: number }> = [];
   private readonly visited = new Set<string>();
 
   constructor(
@@ -52,6 +58,7 @@ export class Sources {
 
   async read(path: string): Promise<void> {
     if (path !== STDIN) return this.attempt(path, true, () => this.readPath(path, true));
+    this.writtenAt = this.now;
     const bytes = this.progress.track(STDIN_NAME, 0, stdinBytes());
     return this.attempt(STDIN_NAME, true, () => this.readBytes(STDIN_NAME, bytes, true, 0));
   }
@@ -60,7 +67,7 @@ export class Sources {
     try {
       await read();
     } catch (error) {
-      const isOurs = this.bundles.inside(name) !== null || name.endsWith(MANIFEST);
+      const isOurs = this.bundleOf(name) !== undefined || name.endsWith(MANIFEST);
       (named || isOurs ? this.errors : this.notes).push(`${name}: ${describe(error)}`);
     }
   }
@@ -74,6 +81,7 @@ export class Sources {
       if (this.visited.has(real)) return;
       this.visited.add(real);
     }
+    this.writtenAt = stats.isFile() && stats.mtimeMs > FIRST_RELEASE ? Math.min(stats.mtimeMs, this.now) : this.now;
     if (!stats.isDirectory())
       return this.readBytes(path, this.progress.track(path, stats.size, fileBytes(path)), named, 0);
     for (const name of readdirSync(path).sort(compareNames)) {
@@ -100,21 +108,33 @@ export class Sources {
     }
   }
 
+  private bundleOf(name: string): { root: string; createdAt: number } | undefined {
+    return this.bundles.findLast(({ root }) => name.startsWith(root));
+  }
+
   private async readText(name: string, head: Buffer, bytes: Bytes): Promise<void> {
     const add = (input: Input): void => {
       this.hasText = true;
       this.collector.add(input);
     };
-    if (await this.bundles.recognise(name, head)) return void (this.hasText = true);
-    const path = this.bundles.inside(name) ?? '';
+    if (isManifest(name, head)) {
+      const createdAt = (await readManifestFile(bytes)) ?? this.writtenAt;
+      this.bundles.push({ root: name.slice(0, -MANIFEST.length), createdAt });
+      this.hasText = true;
+      return;
+    }
+    const bundle = this.bundleOf(name);
+    const path = bundle ? name.slice(bundle.root.length) : '';
+    const now = Math.floor(bundle?.createdAt ?? this.writtenAt);
+    this.capturedAt = Math.max(this.capturedAt, now);
     if (path === 'incidents.json') return;
     if (path === 'cluster/inputs.jsonl') return readInputsFile(bytes, add);
-    if (/^nodes\/[^/]+\.json$/.test(path) || isNodeReport(head)) return readNodeFile(bytes, add);
-    const reader = new InputReader({
-      collector: this.collector,
-      now: this.now,
-      node: /^logs\/([^/]+)\//.exec(path)?.[1],
-    });
+    if (/^nodes\/[^/]+\.json$/.test(path) || isNodeReport(head)) return add(await readNodeFile(bytes));
+    return this.readAnyFormat(bytes, now, /^logs\/([^/]+)\//.exec(path)?.[1]);
+  }
+
+  private async readAnyFormat(bytes: Bytes, now: number, node: string | undefined): Promise<void> {
+    const reader = new InputReader({ collector: this.collector, now, node });
     try {
       for await (const text of textOf(bytes)) await reader.push(text);
     } finally {

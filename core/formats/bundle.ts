@@ -97,16 +97,15 @@ function check<T>(schema: v.GenericSchema<unknown, T>, text: string): T {
   throw new Error(`${v.getDotPath(result.issues[0]) ?? 'its content'} is not as cniwatch writes it`);
 }
 
-/** False for any other file that is called manifest.json. */
-export function isBundleManifest(text: string): boolean {
-  const manifest = parseJson(text);
-  if (!v.is(v.object({ kind: v.literal('cniwatch-bundle'), version: v.number() }), manifest)) return false;
-  if (manifest.version > VERSION) {
-    throw new Error(
-      `the bundle has version ${manifest.version}, and this cniwatch reads version ${VERSION}: upgrade it`,
-    );
+const ManifestSchema = v.object({ version: v.number(), createdAt: v.optional(v.string()) });
+
+/** When the bundle was made, if it says. */
+export function readManifest(text: string): number | null {
+  const { version, createdAt = '' } = check(ManifestSchema, text);
+  if (version > VERSION) {
+    throw new Error(`the bundle has version ${version}, and this cniwatch reads version ${VERSION}: upgrade it`);
   }
-  return true;
+  return Date.parse(createdAt) || null;
 }
 
 /** `nodes/NAME.json`, which is also what `cniwatch node NAME -o json` prints. */

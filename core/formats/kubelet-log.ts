@@ -1,10 +1,10 @@
 import type { Failure } from '../model/failure.ts';
 import { openEnvelope } from './envelope.ts';
-import { FAILURE_PHRASES, kubeletFailure } from './kubelet-messages.ts';
+import { kubeletFailure } from './kubelet-messages.ts';
 import { createEntryReader, type LogEntry } from './log-entry.ts';
 
-/** Only a line that matches, or one that continues it, can give a failure. Search a whole chunk with it before splitting. */
-export const FAILURE_HINT = new RegExp(FAILURE_PHRASES.join('|').replaceAll(']', '\\]'));
+export { candidateLines } from './candidate-lines.ts';
+export { FAILURE_HINT } from './kubelet-messages.ts';
 
 export interface KubeletLogReader {
   /**

@@ -92,6 +92,9 @@ export const FAILURE_PHRASES = [
   'cgroups exist',
 ];
 
+/** Only a line that matches, or one that continues it, can give a failure. Search a whole chunk with it before splitting. */
+export const FAILURE_HINT = new RegExp(FAILURE_PHRASES.join('|').replaceAll(']', '\\]'));
+
 export const SANDBOX_ID = /\b[\da-f]{64}\b/;
 
 function errorOf({ message, fields }: LogEntry, start: string, whole: boolean): string {

@@ -35,17 +35,20 @@ function withPlainCharacters(line: string): string {
 
 /** How many Markdown quotes the line is in. */
 export function quoteDepth(line: string): number {
-  return (/^(?: ?> ?)+/.exec(line)?.[0].split('>').length ?? 1) - 1;
+  return (/^(?: ?> ?){1,8}/.exec(line)?.[0].split('>').length ?? 1) - 1;
+}
+
+export function withoutQuotes(text: string, depth: number): string {
+  return depth === 0 ? text : text.replace(new RegExp(`^(?: ?> ?){1,${depth}}`, 'gm'), '');
 }
 
 /** A line of output as one string of a JSON fragment, as Ansible and the editors of bug reports leave it. */
 const QUOTED_LINE =
   /^\s*(?:"(?:message|note|log|msg|MESSAGE|line|stdout|stderr)": ?)?"((?:[^"\\]|\\.){20,16000})",?\s*$/;
 
-/** Takes off `depth` quotes, and any code fence, list bullet, or frame of a table or of k9s. */
-export function cleanLine(raw: string, depth: number): string {
+/** Takes off any code fence, list bullet, or frame of a table or of k9s. */
+export function cleanLine(raw: string): string {
   let line = withPlainCharacters(raw);
-  for (let level = 0; level < depth; level += 1) line = line.replace(/^ ?> ?/, '');
   const quoted = QUOTED_LINE.exec(line)?.[1];
   if (quoted?.includes(' ')) return unescape(quoted).trimEnd();
   if (!/^\s*[`~|│*<{-]/.test(line) && !line.endsWith('```')) return line;

@@ -4,7 +4,7 @@ import type { Collector } from './collector.ts';
 import { type HintedLines, hintedLines } from './hint.ts';
 import { createJsonSplitter, type JsonProgress, type JsonSplitter } from './json-splitter.ts';
 import { learnOrigin } from './origin.ts';
-import { cleanLine, quoteDepth, withoutColours } from './paste.ts';
+import { cleanLine, quoteDepth, withoutColours, withoutQuotes } from './paste.ts';
 import { createRecordReader, type RecordReader } from './record-reader.ts';
 import { readValue, type ValueSink } from './values.ts';
 import { createYamlSplitter, YAML_START, type YamlSplitter } from './yaml-splitter.ts';
@@ -96,7 +96,7 @@ export class InputReader {
   private async read(whole: string): Promise<void> {
     let text = whole;
     while (text !== '') {
-      const progress = this.json?.splitter.push(text);
+      const progress = this.json?.splitter.push(withoutQuotes(text, this.quotes));
       text = progress ? this.leaveJson(progress) : await this.readLines(text);
     }
     const last = whole.slice(whole.lastIndexOf('\n', whole.length - 2) + 1, -1);
@@ -132,7 +132,9 @@ export class InputReader {
       const newline = text.indexOf('\n', start);
       const end = newline === -1 ? text.length : newline;
       const line = text.slice(start, end);
-      if (start >= this.plainFor && this.opensJson(line)) {
+      // The line that closes one of klog's multi-line values looks like a quote.
+      if (!this.records.inValue && !this.yaml) this.quotes = quoteDepth(line);
+      if (start >= this.plainFor && this.opensJson(withoutQuotes(line, this.quotes))) {
         await this.endYaml();
         this.plainFor = 0;
         return text.slice(start);
@@ -162,13 +164,11 @@ export class InputReader {
     this.attention =
       this.records.inOutput || this.yaml ? Math.max(this.attention, AFTER_STRUCTURE) : this.attention - raw.length - 1;
     this.hasText ||= raw.trim() !== '';
-    // The line that closes one of klog's multi-line values looks like a quote.
-    if (!this.records.inValue && !this.yaml) this.quotes = quoteDepth(raw);
-    const line = detach(shorten(raw, MAX_LINE_LENGTH));
-    if (this.yaml?.push(this.quotes > 0 ? cleanLine(line, this.quotes) : line)) return;
+    const line = detach(shorten(withoutQuotes(raw, this.quotes), MAX_LINE_LENGTH));
+    if (this.yaml?.push(line)) return;
     this.yaml?.end();
     this.yaml = null;
-    const clean = cleanLine(line, this.quotes);
+    const clean = cleanLine(line);
     if (plain || this.records.inValue || !YAML_START.test(clean)) return this.records.push(clean, wanted);
     this.records.flush();
     this.yaml = createYamlSplitter(clean, (piece) => this.yamlPieces.push(piece));

@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
@@ -65,6 +65,15 @@ test('a directory is read to any depth, each file once, and the same attempts co
   const result = await explain([directory, join(directory, 'pod.txt')]);
   expect(result).toMatchObject({ status: 1, incidents: [FAULT] });
   expect(result.stderr).toMatch(/other\.json: broken JSON[^]*skipped the binary file \S+core/);
+});
+
+test('a pod that was just starting when the file was saved has not been stuck since', async () => {
+  const path = join(directoryOf({ 'pod.txt': DESCRIBE.replace(/Events:[^]*/, '') }), 'pod.txt');
+  const savedAt = (time) => utimesSync(path, new Date(time), new Date(time));
+  savedAt('2026-03-14T10:00:09Z');
+  expect(await explain([path])).toMatchObject({ status: 0, incidents: [] });
+  savedAt('2026-03-14T10:20:00Z');
+  expect(await explain([path])).toMatchObject({ status: 1, incidents: [{ cause: 'unknown' }] });
 });
 
 test('a tar.gz is read, with the archives inside it', async () => {
@@ -174,7 +183,7 @@ test('a bad file, or an archive that was cut short, loses nothing that could be 
 
 test("--rules gives the user's own cause", async () => {
   const rules = join(
-    directoryOf({ 'rules.yaml': 'rules:\n  - cause: cni-daemon-unavailable\n    contains: flux is off\n' }),
+    directoryOf({ 'rules.yaml': 'rules:\n  - cause: cni-daemon-unavailable\n    error: flux is off\n' }),
     'rules.yaml',
   );
   const result = await explain(['--rules', rules], eventMessage(IDS[0], 'the flux is off'));

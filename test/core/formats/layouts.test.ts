@@ -31,8 +31,8 @@ describe.each(ALL)('%s', (name, text) => {
   });
 });
 
-// The node's name in the one, and a message as bytes in the other, are sought only near the start.
-const FOUND_ANYWHERE = ALL.filter(([name]) => !/registers|with bytes/.test(name));
+// These are sought only near the start of an input, and after more of their kind.
+const FOUND_ANYWHERE = ALL.filter(([name]) => !/registers|with bytes|json-pretty/.test(name));
 const healthy = [...kubeletLogLines({ lines: 1000, failureShare: 0, start: Date.UTC(2026, 2, 14, 9) })].join('\n');
 
 test.each(FOUND_ANYWHERE)('%s is found deep inside a long log', async (name, text) => {

@@ -173,7 +173,7 @@ export const WITHOUT_NODE = {
   ),
   'klog with multi-line values': each((id, time) => [
     klog('"CreatePodSandbox for pod failed" err=<', time),
-    `\t${rpcError(id, 'it said:')}`,
+    `\t${rpcError(id, '')}`,
     `\t${CAUSE}`,
     ' > pod="shop/cart-0"',
   ]),
