@@ -57,6 +57,8 @@ export class LiveHub implements Hub {
   revision = 0;
   /** Grows only when incidents, nodes or silences have changed. */
   news = 0;
+  /** Grows when a reader was given an answer from before the latest news, so that followers ask again. */
+  reminders = 0;
   /** Exceptions caught in correlation and in listeners. */
   errors = 0;
   supersededBecause: string | null = null;

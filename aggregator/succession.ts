@@ -89,7 +89,10 @@ export class Succession {
     if (this.held && holderIdentity && holderIdentity !== podName) {
       this.hub.supersede(`the pod ${holderIdentity} has taken the Lease ${name}`);
     }
-    if (this.hub.superseded()) return this.watchSuccessor(renewTime);
+    if (this.hub.superseded()) {
+      if (holderIdentity !== podName) this.watchSuccessor(renewTime);
+      return;
+    }
 
     const now = microTime(this.hub.now());
     const spec = { holderIdentity: podName, leaseDurationSeconds: LEASE_SECONDS, renewTime: now };

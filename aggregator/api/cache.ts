@@ -8,13 +8,16 @@ const LARGE_REPLY_AGE_MS = 500;
  * Serialises an answer once for each state of the hub. In a large, failing cluster the state never rests,
  * so a large answer is also reused for half a second.
  */
-export function cached(hub: LiveHub, answer: () => unknown): () => JsonText {
-  let last: { revision: number; madeAt: number; reply: JsonText } | undefined;
+export function cached(hub: Pick<LiveHub, 'revision' | 'news' | 'reminders'>, answer: () => unknown): () => JsonText {
+  let last: { revision: number; news: number; madeAt: number; reply: JsonText } | undefined;
   return () => {
     if (last?.revision === hub.revision) return last.reply;
-    const isLarge = last !== undefined && last.reply.text.length > LARGE_REPLY;
-    if (last && isLarge && performance.now() - last.madeAt < LARGE_REPLY_AGE_MS) return last.reply;
-    last = { revision: hub.revision, reply: new JsonText(JSON.stringify(answer())), madeAt: performance.now() };
+    if (last && last.reply.text.length > LARGE_REPLY && performance.now() - last.madeAt < LARGE_REPLY_AGE_MS) {
+      if (last.news !== hub.news) hub.reminders++;
+      return last.reply;
+    }
+    const { revision, news } = hub;
+    last = { revision, news, reply: new JsonText(JSON.stringify(answer())), madeAt: performance.now() };
     return last.reply;
   };
 }

@@ -89,9 +89,9 @@ function serveRoutes(app: FastifyInstance, routes: Route[]): void {
   app.get(`${API_PREFIX}/openapi.json`, () => (description ??= describeApi(routes)));
 }
 
-/** Sends the page of an open reader to ask again when anything that it shows has changed. */
+/** Changes whenever an open page should ask again. */
 function changeMarker({ hub, watch }: ApiOptions): string {
-  return `${hub.news} ${kubernetesStatus(watch).state} ${hub.storeHealth().failingSince}`;
+  return `${hub.news} ${hub.reminders} ${kubernetesStatus(watch).state} ${hub.storeHealth().failingSince}`;
 }
 
 export function createApi(options: ApiOptions): FastifyInstance {

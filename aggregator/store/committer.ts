@@ -9,6 +9,9 @@ const RETRY_MS = 1000;
 /** With nothing to write, an empty commit still finds out about an outage or a takeover. */
 const PROBE_MS = 3000;
 
+/** A frozen or unreachable server gives no error until a query times out, much later. */
+const STALLED_MS = 15_000;
+
 export interface StoreHealth {
   error: string | null;
   failingSince: number | null;
@@ -50,6 +53,7 @@ export class Committer {
   private readonly startedAt = performance.now();
   private waiters: Waiters | null = null;
   private running: Promise<void> | null = null;
+  private runningSince = 0;
   private lastAttempt = 0;
   private failure: { error: string; since: number } | null = null;
   private dropped = 0;
@@ -79,6 +83,9 @@ export class Committer {
 
   /** Called often; starts a commit unless one runs or a failure was too recent. */
   poll(): void {
+    if (this.running && this.options.now() - this.runningSince >= STALLED_MS) {
+      this.failed(this.failure?.error ?? `no answer within ${STALLED_MS / 1000} s`);
+    }
     if (this.running || (this.failure && performance.now() - this.lastAttempt < RETRY_MS)) this.options.collect();
     else void this.flush();
   }
@@ -87,6 +94,7 @@ export class Committer {
   async flush(): Promise<void> {
     while (this.running) await this.running;
     if (this.stopped) return this.discard();
+    this.runningSince = this.options.now();
     this.running = this.attempt()
       .catch((error: unknown) => this.failed(error))
       .finally(() => (this.running = null));

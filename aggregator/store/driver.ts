@@ -33,17 +33,4 @@ export interface Driver {
   close(): Promise<void>;
 }
 
-export async function inTransaction<T>(query: Query, begin: string, work: (query: Query) => Promise<T>): Promise<T> {
-  await query(begin);
-  try {
-    const result = await work(query);
-    await query('COMMIT');
-    return result;
-  } catch (error) {
-    // A full disk or a lost connection has rolled back already, and the first error is the one that says why.
-    await query('ROLLBACK').catch(() => {});
-    throw error;
-  }
-}
-
 export const placeholders = (count: number): string => Array<string>(count).fill('?').join(',');

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { errorText } from '../../core/text.ts';
-import { type Driver, inTransaction, type Query, type Value } from './driver.ts';
+import type { Driver, Query, Value } from './driver.ts';
 import { GROWING_TABLES } from './schema.ts';
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -56,6 +56,7 @@ export function postgresDriver(url: string): Driver {
       client.release();
       return result;
     } catch (error) {
+      // Closing the connection rolls back, without waiting on a server that may be frozen.
       client.release(true);
       throw error;
     }
@@ -77,7 +78,13 @@ export function postgresDriver(url: string): Driver {
     verify: () => Promise.resolve(),
     prepare: () => Promise.resolve(),
     read,
-    transaction: (work) => withClient((query) => inTransaction(query, BEGIN, work)),
+    transaction: (work) =>
+      withClient(async (query) => {
+        await query(BEGIN);
+        const result = await work(query);
+        await query('COMMIT');
+        return result;
+      }),
     async reclaim(maxBytes) {
       // A plain VACUUM only makes room reusable. Rewriting locks the tables, so it is kept for when most is waste.
       const onDisk = await bytes(FILE_BYTES);

@@ -2,7 +2,7 @@ import { access, constants, mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { errorText } from '../../core/text.ts';
-import { type Driver, inTransaction, type Query, type Value } from './driver.ts';
+import type { Driver, Query, Value } from './driver.ts';
 import type { ThreadReply, ThreadRequest } from './sqlite-thread.ts';
 import { UnusableStore } from './store.ts';
 
@@ -86,7 +86,18 @@ export function sqliteDriver(options: SqliteOptions): Driver {
         await writer.query(`PRAGMA ${setting}`);
     },
     read: reader.query,
-    transaction: (work) => inTransaction(writer.query, 'BEGIN IMMEDIATE', work),
+    async transaction(work) {
+      await writer.query('BEGIN IMMEDIATE');
+      try {
+        const result = await work(writer.query);
+        await writer.query('COMMIT');
+        return result;
+      } catch (error) {
+        // A full disk has rolled back already, and the first error is the one that says why.
+        await writer.query('ROLLBACK').catch(() => {});
+        throw error;
+      }
+    },
     async reclaim() {
       await writer.query('PRAGMA incremental_vacuum');
       await writer.query('PRAGMA wal_checkpoint(TRUNCATE)');

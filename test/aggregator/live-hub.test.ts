@@ -159,3 +159,19 @@ test('an exception in correlation or in a listener is counted and logged, and th
   expect(logged).toMatchObject([{ during: 'failure' }]);
   expect(await store.incidents({})).toMatchObject([{ nodes: ['n2'] }]);
 });
+
+test('a store that stops answering is reported before it ever gives an error', async () => {
+  const { hub, store, clock } = await createTestHub({ manual: true });
+  const { commit } = store;
+  const thaw = await new Promise<() => void>((frozen) => {
+    store.commit = (...args) => new Promise<void>(frozen).then(() => commit(...args));
+    breakNode(hub, 'n1');
+    hub.start();
+  });
+  clock.now += 15_000;
+  await eventually(() => expect(hub.storeHealth().error).toBe('no answer within 15 s')).finally(() => {
+    store.commit = commit;
+    thaw();
+  });
+  await eventually(() => expect(hub.storeHealth().error).toBeNull());
+});

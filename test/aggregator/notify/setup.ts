@@ -1,4 +1,4 @@
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { startNotifications } from '../../../aggregator/notify/index.ts';
 import { createTargets, type TargetOptions } from '../../../aggregator/notify/targets.ts';
 import { listIncidents } from '../../../core/correlate/index.ts';
@@ -11,7 +11,10 @@ export const HOLD_MS = 60_000;
 export async function notifyingHub(urls: TargetOptions, options: Parameters<typeof createTestHub>[0] = {}) {
   const setup = await createTestHub({ manual: true, ...options });
   const notifications = startNotifications(setup.hub, { targets: createTargets(urls), holdMs: HOLD_MS });
-  onTestFinished(() => notifications.stop());
+  onTestFinished(async () => {
+    await notifications.stop();
+    expect(setup.hub.errors).toBe(0);
+  });
   async function pass(seconds: number, step = 10) {
     for (let left = seconds; left > 0; left -= step) {
       await setup.advance(Math.min(left, step) * 1000);
