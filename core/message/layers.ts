@@ -36,7 +36,7 @@ const either = (stage: Stage, pattern: RegExp, ...captures: Capture[]): Layer =>
 const filler = (pattern: RegExp, ...captures: Capture[]): Layer => ({ pattern, captures, only: 'adjacent' });
 
 const LOGS: Layer[] = [
-  { pattern: /\.go:\d{1,5}\]/, only: 'header' },
+  { pattern: /go:\d{1,5}\]/, only: 'header' },
   { pattern: /\bmsg="|"(?:msg|message)": ?"/, only: 'header' },
   filler(/\berr(?:or)?=|\berr(?:or)?": ?"/),
   filler(/\(combined from similar events\)/),
@@ -47,7 +47,7 @@ const LOGS: Layer[] = [
 const KUBELET: Layer[] = [
   setup('runtime', /[Ff]ailed (?:to )?create pod sand ?box/),
   // An event's reason alone is not a failure: people write it in prose.
-  { ...setup('runtime', /Failed(?:CreatePodSand[Bb]ox|CreatePodContainer)\b/), only: 'header' },
+  { ...setup('runtime', /Failed(?:CreatePodSand[Bb]ox|CreatePodContainer)\b(?! Warning|")/), only: 'header' },
   setup('runtime', /[Ff]ailed to "?(?:CreatePodSandbox|SetupNetwork)"? for "?([^" ]{1,400})"? with \w{1,30}/, 'pod'),
   setup('runtime', /[Cc]reatePodSandbox for pod (?:"?([^" ]{1,400})"? )?failed/, 'pod'),
   setup(
@@ -133,7 +133,7 @@ const CRI_O: Layer[] = [
   ),
   setup('cni', /failed to get network status for pod sandbox(?: (k8s_[^ (]{1,450})\((\w{1,64})\))?/, 'pod', 'sandbox'),
   setup('cni', /error (?:adding|checking) pod (\S{1,400}) (?:to|for) CNI network "([^"]{0,253})"/, 'pod', 'network'),
-  setup('runtime', /(?:error )?creating pod sandbox with name "([^" ]{1,450})"/, 'pod'),
+  setup('runtime', /(?:error )?creating pod sandbox with name ["']?([^"' :]{1,450})/, 'pod'),
   setup('runtime', /failed to add hostport mapping for sandbox (k8s_[^ (]{1,450})\((\w{1,64})\)/, 'pod', 'sandbox'),
   teardown(
     'cni',
@@ -216,7 +216,7 @@ const MULTUS: Layer[] = [
     'pod',
     'sandbox',
   ),
-  setup('cni', /(?:error adding container|Err adding pod) to network "([^"]{0,320})"/, 'delegate'),
+  setup('cni', /(?:error adding container|Err adding pod) to network ["']?([^"' :]{0,320})["']?(?=:)/, 'delegate'),
   either('cni', /ERRORED: error (?:un)?configuring pod \[([^\] ]{1,400})\] networking/, 'pod'),
   setup('cni', /(?:error invoking|error in invoke) (?:[Dd]elegate ?[Aa]dd|confAdd) - "([^"]{0,80})"/, 'plugin'),
   setup('cni', /(?:error invoking|error in invoke) [Cc]onflist ?[Aa]dd - "([^"]{0,253})"/, 'delegate'),

@@ -22,8 +22,8 @@ export interface ParsedMessage {
   plugins: Array<string | null>;
 }
 
-// One pass with all layers at once is several times quicker than a pass for each.
-const ANY_LAYER = new RegExp(LAYERS.map(({ pattern }) => `(${pattern.source})`).join('|'), 'g');
+// One pass for all layers. None starts inside a word, and saying so spares trying them all at most positions.
+const ANY_LAYER = new RegExp(`(?<!\\w)(?:${LAYERS.map(({ pattern }) => `(${pattern.source})`).join('|')})`, 'g');
 const GROUPS: Array<{ layer: Layer; group: number }> = [];
 let nextGroup = 1;
 for (const layer of LAYERS) {
@@ -79,6 +79,9 @@ function startsAnother(parsed: ParsedMessage, layer: Layer, before: string): boo
   if (layer.only !== undefined) return false;
   // Kubelet lists all its reasons for not being ready, and with the runtime down the network's state is stale.
   if (layer.stage === 'status') return RUNTIME_DOWN.test(before);
+  // Go lists errors with commas, and a paste may have lost the layers of the first.
+  if (layer.operation === 'teardown' && layer.stage === 'cni' && parsed.stage === null)
+    return before.endsWith(', ') && before.includes(': ');
   if (parsed.operation === 'setup' && layer.operation === 'teardown') return parsed.stage === 'cni';
   return parsed.stage === 'cni' && layer.stage === 'runtime';
 }

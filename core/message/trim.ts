@@ -7,7 +7,7 @@ const LEADING = /^[ :;,.)"']{1,12}/;
 
 // Log keys after the error's closing quote, and the plugin's own input, which Multus echoes and which may hold secrets.
 const TRAILER =
-  /" (?:pod[A-Za-z]{0,12}|file|id|name|node|containerID|sandboxID|networkType|component|logger|stream|interval)=|'?:? StdinData: |; Skipping pod|, failed to clean/;
+  /" (?:pod[A-Za-z]{0,12}|file|id|name|node|containerID|sandboxID|networkType|component|logger|stream|interval)=|'?:? StdinData: | (?:Failed[A-Za-z]{1,20}|NetworkNotReady) Warning$|; Skipping pod|, failed to clean/;
 
 // The next key of a JSON object that the message is a value of. After a brace, the JSON is the error's own.
 const NEXT_JSON_KEY = /^([^{]*?)", ?"(?!err)\w{1,30}":/;

@@ -13,7 +13,7 @@ export const DEVICES: Area = {
       rules: {
         text: [
           /vf pci addr is required|deviceid (?:is )?(?:required|not (?:set|provided))|pci address is required/,
-          /specify either "_", "_"|no (?:device ?id|pci address) (?:found|provided|specified)/,
+          /specify either (?:"_"|device),|no (?:device ?id|pci address) (?:found|provided|specified)/,
         ],
       },
     },

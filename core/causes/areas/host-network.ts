@@ -133,7 +133,7 @@ export const HOST_NETWORK: Area = {
       details: ['path'],
       rules: {
         text: [
-          /failed to statfs "[^"]{0,200}": no such file|unknown fs magic on/,
+          /failed to statfs \S{1,200} no such file|unknown fs magic on/,
           /failed to (?:open|get) netns|no net namespace \S{1,200} found|cannot find network namespace for the terminated container|failed to retrieve network namespace path/,
         ],
         generic: [

@@ -88,6 +88,10 @@ describe('parseMessage', () => {
       `network teardown failed for pod sandbox k8s_cart-7_shop_${UID}_0(${ID}): error removing pod shop_cart-7 from CNI network "pods": plugin type="ptp" failed (delete): odd`,
       { pod: POD, sandboxId: ID },
     ],
+    [
+      `[failed to "KillContainer" for "app" with KillContainerError: "slow", failed to "KillPodSandbox" for "${UID}" with KillPodSandboxError: "odd"]`,
+      { wrapped: true },
+    ],
     [`Error deleting shop_cart-7/${ID} from network ptp/pods: odd`, { pod: NAMED, network: 'pods', plugins: ['ptp'] }],
   ])('unwraps the teardown %s', (message, expected) => {
     expect(parseMessage(message)).toMatchObject({ error: 'odd', operation: 'teardown', ...expected });
@@ -96,6 +100,12 @@ describe('parseMessage', () => {
   it("unwraps the OCI runtime's layers", () => {
     const message = `Failed to create pod sandbox: ${RPC} failed to start sandbox "${ID}": failed to create containerd task: failed to create shim task: OCI runtime create failed: runc create failed: unable to start container process: error during container init: odd: unknown`;
     expect(parseMessage(message)).toMatchObject({ error: 'odd', stage: 'oci', sandboxId: ID });
+  });
+
+  it('keeps the setup error of a paste that lost its start', () => {
+    expect(
+      parseMessage(`acme: odd, failed to clean up sandbox container "${ID}" network for pod "a": worse]`).error,
+    ).toBe('acme: odd');
   });
 
   it('unwraps a readiness report', () => {
