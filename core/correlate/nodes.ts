@@ -9,7 +9,7 @@ import { record } from './timeline.ts';
 
 const MAX_HISTORY = 50;
 const MAX_FAILURE_BUCKETS = 240;
-const FAILURE_BUCKET_MS = 10 * SECOND;
+const FAILURE_BUCKET_MS = 2 * SECOND;
 export const AGENT_SILENT = 'agent-silent';
 
 export function nodeNamed(state: State, name: string | null): NodeTrack {

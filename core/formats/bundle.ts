@@ -110,7 +110,7 @@ export function readManifest(text: string): number | null {
 
 /** `nodes/NAME.json`, which is also what `cniwatch node NAME -o json` prints. */
 export function readNodeReport(text: string): Input {
-  const { name, facts, findings } = check(NodeDetailSchema, text);
+  const { name, facts, findings } = check(v.pick(NodeDetailSchema, ['name', 'facts', 'findings']), text);
   const timed = findings.map(({ remedy, since, ...finding }) => ({ ...finding, since: Date.parse(since) }));
   return { kind: 'report', node: name, facts, findings: redactJson(timed), clockOffset: 0 };
 }

@@ -20,7 +20,7 @@ const { url, api } = scene.aggregator;
 async function shoot(path: string, hash: string, viewport = WIDE, colorScheme = 'light', before = async (_page) => {}) {
   const page = await browser.newPage({ viewport, colorScheme, timezoneId: 'UTC', locale: 'en-GB' });
   await page.goto(`${url}/${hash}`);
-  await page.getByText('live', { exact: true }).waitFor();
+  await page.getByRole('status').getByText('live').waitFor();
   await page.waitForFunction(() => !document.body.textContent.includes('Loading…'));
   await before(page);
   await page.screenshot({ path, fullPage: true });

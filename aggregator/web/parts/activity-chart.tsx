@@ -7,8 +7,8 @@ import { WORST_FIRST } from './node-grid.tsx';
 
 const MOST_BARS = 60;
 /** The aggregator counts failures in steps of this length. */
-const STEP_MS = 10_000;
-const LEAST_MARGIN_MS = 30_000;
+const STEP_MS = 2000;
+const LEAST_MARGIN_MS = 10_000;
 /** A band narrower than this share of the chart has no room for its name. */
 const NAMED_BAND = 0.14;
 

@@ -97,7 +97,6 @@ export function NodeView({ name }: { name: string }): JSX.Element {
       <div class="columns">
         <div>
           {findings.length > 0 && <Findings findings={findings} />}
-          <OpenIncidents node={name} />
           {checks.length > 0 && (
             <Section title="Checks">
               <Table
@@ -113,6 +112,7 @@ export function NodeView({ name }: { name: string }): JSX.Element {
           {needs.length > 0 && <PluginNeeds needs={needs} />}
         </div>
         <div>
+          <OpenIncidents node={name} />
           {facts.cni?.status === 'ok' && <CniConfig cni={facts.cni.data} />}
           {pools.length > 0 && <Pools pools={pools} />}
         </div>

@@ -1,5 +1,5 @@
 import type { Check, NodeDetail } from '../../model/api.ts';
-import type { NodeFacts, RuntimeFacts, Source } from '../../model/facts.ts';
+import type { NodeFacts, Pool, RuntimeFacts, Source } from '../../model/facts.ts';
 import { joined, plural } from '../../text.ts';
 
 type Inspected = Pick<NodeDetail, 'facts' | 'findings' | 'unknown'>;
@@ -53,8 +53,9 @@ const CHECKS: { [Name in SourceName]-?: Rule<Data<Name>> } = {
     label: 'Addresses',
     causes: /^ipam-/,
     describe: (pools) => {
-      const hidden = pools.filter(({ inspected }) => !inspected).length;
-      return joined([plural(pools.length, 'pool'), hidden && `${hidden} not inspected`]);
+      const usage = ({ network, used, capacity }: Pool): string =>
+        `${network}: ${used === null ? 'not inspected' : `${used} of ${capacity ?? 'an unknown number'} used`}`;
+      return joined(pools.map(usage), '; ') || 'no pools';
     },
   },
   pluginNeeds: {
