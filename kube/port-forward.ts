@@ -26,6 +26,7 @@ export async function portForward(
     signal,
     read: () => socket?.resume(),
     write: (chunk: Buffer, _encoding, done) => void toPod.write(chunk, done),
+    final: (done) => void toPod.end(done),
     destroy(error, done) {
       socket?.terminate();
       done(error);

@@ -89,6 +89,14 @@ describe('portForward', () => {
     expect(api.calls[0].headers.authorization).toBe('Bearer tester-token');
   });
 
+  test('ending the stream closes the connection to the pod', async () => {
+    const { kube } = await startApi();
+    const pod = await listen();
+    const received = once(pod, 'connection').then(([socket]) => buffer(socket));
+    (await kube.portForward('ns', 'pod', pod.address().port)).end('bye');
+    expect(String(await received)).toBe('bye');
+  });
+
   test('tells of a closed port and of a missing right', async () => {
     const { api, kube } = await startApi();
     const pod = await listen();

@@ -284,7 +284,7 @@ export class FakeApiServer {
       const pod = connect(this.forwardTo(port), '127.0.0.1');
       pod.on('data', (data) => send(0, data)).on('close', () => tunnel.close());
       pod.on('error', (error) => send(1, Buffer.from(`error forwarding port ${port}: ${error.message}`)));
-      tunnel.on('message', (data: Buffer) => pod.write(data.subarray(1))).on('close', () => pod.destroy());
+      tunnel.on('message', (data: Buffer) => pod.write(data.subarray(1))).on('close', () => pod.end());
     });
   }
 }
