@@ -57,6 +57,9 @@ function statusFields(status: string): Partial<PodState> {
   return status === 'ContainerCreating' || WAITING.test(status) ? { waiting: { reason: status, message: '' } } : {};
 }
 
+/** Null for `<none>`. */
+const nodeName = (text = ''): string | null => (/^\w[\w.-]{0,252}$/.test(text) ? text : null);
+
 export interface PodTable {
   /** Null when the line is no row. `namespace` is the one that the pasted command named. */
   read(line: string, namespace: string | null): Input[] | null;
@@ -88,7 +91,7 @@ export function createPodTable(now: number): PodTable {
         uid: null,
         namespace,
         name,
-        node: node !== undefined && /^\w[\w.-]{0,252}$/.test(node) ? node : null,
+        node: nodeName(node),
         phase,
         sandbox: sandboxOf(status, address),
         scheduledAt: seen.age === null || status === 'Pending' ? null : Math.max(0, now - seen.age),
