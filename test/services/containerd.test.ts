@@ -34,7 +34,7 @@ disabled_plugins = ["io.containerd.internal.v1.opt", "io.containerd.nri.v1.nri"]
 `;
 
 function startContainerd() {
-  containerd = spawn(requireProgram('containerd', 'cluster'), ['--config', node.path('/containerd.toml')], {
+  containerd = spawn(requireProgram('containerd', 'services'), ['--config', node.path('/containerd.toml')], {
     stdio: 'ignore',
   });
 }
@@ -78,7 +78,8 @@ const LIST = JSON.stringify(bridgeConfig());
 
 test.for([
   ['05-cut.conflist', LIST.slice(0, 40)],
-  ['05-empty.conf', ''],
+  // With no byte at all there would be no write, and containerd would not reload.
+  ['05-empty.conf', '\n'],
   ['05-bom.conflist', `\uFEFF${LIST}`],
   ['05-list.conf', LIST],
   ['05-single.conflist', '{"name":"n","type":"bridge"}'],
@@ -87,7 +88,8 @@ test.for([
   ['05-ipam.json', '{"name":"n","type":"bridge","ipam":"host-local"}'],
   ['05-capabilities.conf', '{"name":"n","type":"bridge","capabilities":{"ips":"yes"}}'],
   ['.hidden.conf', '{'],
-])('both refuse %s', async ([name, text]) => {
+])('both refuse %s', async ([name, text], { onTestFailed }) => {
+  onTestFailed(() => node.removeConfig(name));
   node.writeConfig(text, name);
   await shows(['cni-config-invalid'], false);
   node.removeConfig(name);
