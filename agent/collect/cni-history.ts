@@ -39,12 +39,17 @@ function save(path: string, saved: Saved): void {
 export function createHistory(stateDir: string | undefined): (confDir: string, files: DiskFile[]) => Change[] {
   const path = stateDir === undefined ? null : join(stateDir, 'cni-history.json');
   let saved = path === null ? null : load(path);
+  let isFirstLook = true;
 
   return (confDir, files) => {
     const texts: Texts = {};
     for (const { name, text } of files) if (text !== null) texts[name] = shorten(displayText(text));
     const now = Date.now();
-    const added = saved?.confDir === confDir ? changesBetween(saved.texts, texts, () => now) : null;
+    // Of a change made while the agent was down, only the file knows the time.
+    const written = new Map(isFirstLook ? files.map(({ name, modifiedAt }) => [name, modifiedAt]) : []);
+    const timeOf = (name: string): number => Math.min(written.get(name) ?? now, now);
+    const added = saved?.confDir === confDir ? changesBetween(saved.texts, texts, timeOf) : null;
+    isFirstLook = false;
     if (saved !== null && added?.length === 0) return saved.changes;
     saved = { confDir, texts, changes: [...(saved?.changes ?? []), ...(added ?? [])].slice(-MAX_CHANGES) };
     if (path !== null) save(path, saved);
