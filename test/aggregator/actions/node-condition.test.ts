@@ -38,13 +38,20 @@ test('a finding alone sets it, unless it is a warning or concerns only devices',
   expect(cluster.writes().map(({ name }) => name)).toEqual(['n1']);
 });
 
-test('is not set on a node that is not Ready, nor for one pod with an unknown error', async () => {
+test('is not set on a node that is not Ready', async () => {
   const cluster = await startCluster({ nodeCondition: 'on' });
   cluster.api.put(nodeObject('n1', { ready: false, message: 'kubelet is unwell' }));
   cluster.stick('web');
-  cluster.stick('odd', { node: 'n2' }, 'the frobnicator declined');
   await cluster.pass(60_000);
   expect(cluster.writes()).toEqual([]);
+});
+
+test('an unknown error sets it only on nodes where several pods meet it', async () => {
+  const cluster = await startCluster({ nodeCondition: 'on' });
+  for (const [n, node] of ['n1', 'n1', 'n1', 'n2', 'n3'].entries()) cluster.stick(`odd-${n}`, { node }, 'it declined');
+  await cluster.pass(60_000);
+  expect(cluster.incidents()).toMatchObject([{ cause: 'unknown', severity: 'critical', scope: 'cluster' }]);
+  expect(cluster.writes().map(({ name }) => name)).toEqual(['n1']);
 });
 
 test('clears on one node of a cluster incident while the others still fail', async () => {
