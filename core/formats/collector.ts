@@ -4,12 +4,15 @@ import type { Failure } from '../model/failure.ts';
 import type { Input } from '../model/input.ts';
 import { redactText } from '../redact.ts';
 import { detach, shorten } from '../text.ts';
+import { createPassingTrouble } from './passing-trouble.ts';
 import { mergeRestatement } from './restatement.ts';
 
 export interface Collector {
   /** Its text is redacted already. */
   add(input: Input): void;
   addFailure(failure: Failure): void;
+  /** The runtime could not load a config, which counts only if the node then stays not ready. */
+  addConfigLoad(failure: Failure): void;
   /** A failure's words with nothing around them, as in a title or a sentence that repeats what is pasted below. */
   addQuoted(failure: Failure): void;
   /** Text that may be an error, with no sign that it is about a sandbox. */
@@ -29,6 +32,8 @@ const MAX_HELD = 5000;
 const isSound = ({ basis, wrapped, symptom }: Diagnosis): boolean =>
   wrapped ? basis !== 'none' : basis === 'rule' && !symptom;
 
+const redacted = (failure: Failure): Failure => ({ ...failure, message: shorten(redactText(failure.message)) });
+
 function messageOf(input: Input): string | undefined {
   if (input.kind === 'failure') return input.failure.message;
   if (input.kind === 'pod') return input.pod.rejected?.message;
@@ -40,6 +45,7 @@ export function createCollector(emit: (input: Input) => void, catalogue: Pick<Ca
   const failedPods = new Set<string | null | undefined>();
   const quoted = new Map<string, Failure>();
   const bare = new Map<string, Failure>();
+  const passing = createPassingTrouble();
   let failures = 0;
 
   /** The latest failure, which the next line may restate. */
@@ -48,11 +54,11 @@ export function createCollector(emit: (input: Input) => void, catalogue: Pick<Ca
   const pass = (input: Input): void => {
     const message = messageOf(input);
     if (message && samples.length < MAX_SAMPLES) samples.push(detach(message));
-    emit(input);
+    if (!passing.holds(input)) emit(input);
   };
 
   const release = (): void => {
-    if (latest) pass({ kind: 'failure', failure: { ...latest, message: shorten(redactText(latest.message)) } });
+    if (latest) pass({ kind: 'failure', failure: redacted(latest) });
     latest = null;
   };
 
@@ -93,6 +99,7 @@ export function createCollector(emit: (input: Input) => void, catalogue: Pick<Ca
   return {
     add,
     addFailure,
+    addConfigLoad: (failure) => passing.holdConfigLoad(redacted(failure)),
     addQuoted: (failure) => (quoted.size < MAX_HELD ? void quoted.set(failure.message, failure) : addFailure(failure)),
     addBare(failure) {
       if (failures === 0 && bare.size < MAX_HELD) bare.set(failure.message, failure);
@@ -102,6 +109,7 @@ export function createCollector(emit: (input: Input) => void, catalogue: Pick<Ca
     finish() {
       addHeldBack();
       release();
+      for (const failure of passing.lasting()) emit({ kind: 'failure', failure });
     },
     get failures() {
       return failures + quoted.size;

@@ -51,11 +51,11 @@ export function createLogReader(collector: Collector): LogReader {
     if (note) addNote(note);
     const loadFailure = configLoadFailure(entry);
     if (loadFailure) loadFailures.set(entry.host, loadFailure);
-    return note !== null || loadFailure !== null;
+    return note !== null;
   };
 
   const end = (last: LogEntry | null): void => {
-    for (const failure of loadFailures.values()) collector.addFailure(failure);
+    for (const failure of loadFailures.values()) collector.addConfigLoad(failure);
     const since = last ? lastNotReady.get(last.host) : undefined;
     if (!last || last.time === null || since === undefined || last.time - since < READY_AFTER_SILENCE) return;
     const text = 'The log goes on with no more not-ready lines.';

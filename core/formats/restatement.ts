@@ -7,7 +7,9 @@ const unquoted = (text: string): string => text.replaceAll('\\', '');
 function isSameOccasion(first: Failure, next: Failure): boolean {
   if (first.source !== 'kubelet-log' || next.source !== 'kubelet-log') return false;
   if (first.time === null || next.time === null) return false;
-  return first.node === next.node && first.operation === next.operation && Math.abs(next.time - first.time) < SAME_MOMENT_MS;
+  return (
+    first.node === next.node && first.operation === next.operation && Math.abs(next.time - first.time) < SAME_MOMENT_MS
+  );
 }
 
 function mayBeSamePod({ pod: known, message, sandboxId }: Failure, { pod }: Failure): boolean {

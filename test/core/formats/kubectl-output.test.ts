@@ -69,6 +69,13 @@ describe('events', () => {
     expect(await incidentsOf(`  Warning  ${row}`)).toMatchObject([{ cause, operations: ['other'] }]);
   });
 
+  test("a volume's first try is no incident if the pod then starts", async () => {
+    const row =
+      '9s Warning FailedMount pod/a MountVolume.SetUp failed for volume "tls" : failed to sync secret cache: timed out';
+    expect(await incidentsOf(row)).toMatchObject([{ cause: 'volume-failure' }]);
+    expect(await incidentsOf('8s Normal Started pod/a Started container a', row)).toEqual([]);
+  });
+
   test('other warnings are no incident', async () => {
     expect(
       await incidentsOf(

@@ -147,9 +147,15 @@ describe('a whole log', () => {
     ).toEqual([]);
   });
 
-  test('a config that containerd cannot load is one, unless a sandbox starts later', async () => {
+  test('a config that containerd read while it was half written is no incident', async () => {
+    expect(await incidentsOf(Array(40).fill(runtime('info', 'loading plugin')), badConfig)).toEqual([]);
+  });
+
+  test('a config that containerd cannot load is one in an excerpt, or if the node stays not ready', async () => {
     expect(await incidentsOf(badConfig)).toMatchObject([{ cause: 'cni-config-invalid' }]);
-    expect(await incidentsOf(badConfig, started)).toEqual([]);
+    const causes = async (...lines) => (await incidentsOf(...lines)).map(({ cause }) => cause);
+    expect(await causes(badConfig, notReady('10:00:30'))).toContain('cni-config-invalid');
+    expect(await causes(badConfig, started, notReady('10:02:00'))).toEqual(['cni-config-missing']);
   });
 
   test("the clean-up's own error adds nothing, and a later sandbox is evidence of recovery", async () => {
