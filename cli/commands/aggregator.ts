@@ -95,7 +95,7 @@ function addAlertsAndActions(command: Command): void {
 export function addAggregator(program: Command): void {
   const command = program
     .command('aggregator')
-    .description("correlate agents' reports with the cluster, and serve the API and the web page")
+    .description("Correlate agents' reports with the cluster, and serve the API and the web page")
     .addHelpText('after', EXAMPLES);
   for (const add of [addServing, addKubernetes, addStorage, addAlertsAndActions]) add(command);
   allowEnvironment(command).action(async () => {
