@@ -80,12 +80,12 @@ function Pods({ incident: { members, podCount } }: { incident: IncidentDetail })
         <p class="empty">No pod is known to have failed.</p>
       ) : (
         <Table
-          columns={['Pod', 'State', 'Node', 'Attempts', 'Last failure']}
+          columns={['Pod', 'State', 'Node', 'Failed', 'Last failure']}
           rows={members.map((member) => [
             podName(member),
             <Mark state={member.state} />,
             <NodeLink name={member.node} />,
-            member.attempts,
+            counted(member.attempts, 'attempt'),
             <When time={member.lastSeen} />,
           ])}
         />
