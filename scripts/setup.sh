@@ -42,16 +42,17 @@ need() {
     ;;
   cluster)
     debian buildah buildah
-    debian busybox-static /usr/share/doc/busybox-static
+    debian busybox-static /var/lib/dpkg/info/busybox-static.md5sums
     debian containerd containerd
     debian containernetworking-plugins /usr/lib/cni/bridge
-    debian debian-archive-keyring /usr/share/keyrings/debian-archive-keyring.gpg
+    debian debian-archive-keyring '/usr/share/keyrings/debian-archive-trixie-stable.*'
     debian etcd-server etcd
     debian iproute2 ip
     debian iptables iptables
     debian mmdebstrap mmdebstrap
     debian openssl openssl
     debian postgresql '/usr/lib/postgresql/*/bin/initdb'
+    debian procps ps
     debian runc runc
     debian systemd /lib/systemd/systemd-journald
     conda helm kubernetes-helm

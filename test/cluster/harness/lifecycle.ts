@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { eventually } from '../../support/wait.ts';
@@ -47,7 +47,7 @@ export function down() {
       if (existsSync(path)) removeCgroup(path);
     }
   spawnSync('umount', ['--lazy', RUN]);
-  rmdirSync(RUN);
+  rmSync(RUN, { recursive: true });
 }
 
 function downOnExit() {

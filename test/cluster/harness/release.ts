@@ -28,6 +28,9 @@ export const aggregatorNode = async () => nodeNamed((await aggregatorPod()).spec
 export const agentPod = async (node: { name: string }) =>
   (await releasePods('agent')).find(({ spec }) => spec.nodeName === node.name);
 
+const isInstalled = async () =>
+  existsSync(INSTALLED) && (await api.find(`/api/v1/namespaces/${NAMESPACE}/services/cniwatch-aggregator`)) !== null;
+
 async function checkRolledOut() {
   const apps = `/apis/apps/v1/namespaces/${NAMESPACE}`;
   const agents = await api.get(`${apps}/daemonsets/cniwatch-agent`);
@@ -65,7 +68,7 @@ export async function waitForRelease() {
 export async function install(values: object = {}) {
   const input = JSON.stringify({ image: { ...IMAGE, pullPolicy: 'Never' }, ...values });
   const wanted = input + (await run(['find', CHART, '-type', 'f', '-printf', '%p %T@\n']));
-  if (!existsSync(INSTALLED) || readFileSync(INSTALLED, 'utf8') !== wanted) {
+  if (!(await isInstalled()) || readFileSync(INSTALLED, 'utf8') !== wanted) {
     rmSync(INSTALLED, { force: true });
     await helm(['upgrade', '--install', 'cniwatch', CHART, '-n', NAMESPACE, '--create-namespace', '-f', '-'], {
       input,
@@ -86,7 +89,7 @@ export async function uninstall() {
 
 /** Replaces the release's pods, if it is installed. Without a volume, that also forgets every incident. */
 export async function restartRelease() {
-  if (!existsSync(INSTALLED)) return;
+  if (!(await isInstalled())) return;
   await api.delete(`${PODS}?labelSelector=app.kubernetes.io/name=cniwatch`);
   await waitForRelease();
 }

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { homedir } from 'node:os';
 import { TOOLS_PATH } from '../../support/tools.ts';
 
@@ -11,10 +11,14 @@ export interface RunOptions {
 /** No proxy setting or kubeconfig of the caller reaches a cluster program. */
 export const CLEAN_ENV = { PATH: TOOLS_PATH, HOME: homedir(), LANG: 'C.UTF-8' };
 
+const children = new Set<ChildProcess>();
+process.on('exit', () => children.forEach((child) => child.kill()));
+
 /** Runs a program to its end, whatever its exit status. */
 export function attempt([program, ...args]: string[], { input, env, timeoutMs = 180_000 }: RunOptions = {}) {
   return new Promise<{ status: number; stdout: string; stderr: string }>((resolve, reject) => {
     const child = spawn(program, args, { env: { ...CLEAN_ENV, ...env } });
+    children.add(child);
     let stdout = '';
     let stderr = '';
     const timer = setTimeout(() => {
@@ -25,6 +29,7 @@ export function attempt([program, ...args]: string[], { input, env, timeoutMs = 
     child.stderr.setEncoding('utf8').on('data', (text) => (stderr += text));
     child.stdin.on('error', () => {}).end(input);
     child.on('error', reject).on('close', (status) => {
+      children.delete(child);
       clearTimeout(timer);
       resolve({ status: status ?? 128, stdout, stderr });
     });
