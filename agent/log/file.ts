@@ -10,8 +10,11 @@ import { contentOf, type LogFile, MARK_BYTES, planReading, type Stretch, tailOf 
 import { type LineFormat, Scanner } from './scanner.ts';
 
 /** Polling costs a tenth of what watching a busy log does. */
-const POLL_MS = 200;
-const CHUNK_BYTES = 64 * 2 ** 10;
+const POLL_MS = 250;
+/** Under V8's limit for ordinary objects, so that a chunk's text dies young. */
+const CHUNK_BYTES = 120 * 2 ** 10;
+/** Looking the name up costs more than reading, and is needed only after a rotation. */
+const POLLS_PER_LOOKUP = 3;
 const FIRST_LOOK_BACK_BYTES = 256 * 2 ** 10;
 
 const FORMAT: LineFormat = {
@@ -37,6 +40,7 @@ export class FileFollower implements Follower {
   private tail = EMPTY;
   private historyBefore: number | null = null;
   private timer: NodeJS.Timeout | undefined;
+  private quietPolls = 0;
   private stopped = false;
 
   constructor(
@@ -81,10 +85,16 @@ export class FileFollower implements Follower {
   private async step(): Promise<boolean> {
     if (this.stopped) return false;
     const startedAt = Date.now();
-    // Before the last read, so that nothing written to the old file before the new one began is missed.
-    const found = this.root.resolve(this.path);
-    if (this.descriptor !== null && this.readChunk(this.descriptor)) return true;
+    if (this.readChunk()) return true;
     this.scanner.idle();
+    this.quietPolls = (this.quietPolls + 1) % POLLS_PER_LOOKUP;
+    return this.descriptor === null || this.quietPolls === 0 ? this.lookUp(startedAt) : false;
+  }
+
+  private async lookUp(startedAt: number): Promise<boolean> {
+    const found = this.root.resolve(this.path);
+    // Once more, so that nothing written to the old file before the new one began is missed.
+    if (this.readChunk()) return true;
     if (found.status !== 'found' || !found.stats.isFile()) {
       if (found.status === 'missing' && this.historyBefore !== null) this.beginAtNothing();
       const problem = found.status === 'found' ? 'is not a regular file' : 'does not exist';
@@ -154,7 +164,9 @@ export class FileFollower implements Follower {
   }
 
   /** Reads the last bytes again with the new ones. If they differ, the file was truncated, even if it has grown back. */
-  private readChunk(descriptor: number): boolean {
+  private readChunk(): boolean {
+    const { descriptor } = this;
+    if (descriptor === null) return false;
     const known = this.tail.length;
     const length = readSync(descriptor, this.buffer, 0, known + CHUNK_BYTES, this.offset - known);
     const intact = length >= known && this.tail.compare(this.buffer, 0, known) === 0;

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Logger } from 'pino';
 import * as v from 'valibot';
@@ -46,7 +46,7 @@ export class StateDir {
   attempt(kind: string, name: string, write: (file: string) => void): boolean {
     const file = join(this.path, name);
     try {
-      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      if (!existsSync(dirname(file))) mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
       write(file);
     } catch (error) {
       const reason = systemErrorText(error);

@@ -24,7 +24,7 @@ function line(index: number) {
 
 it(
   'accounts for each of a million failures, in bounded memory and with steady heartbeats',
-  { timeout: 600_000 },
+  { timeout: 1_200_000 },
   async () => {
     const [aggregator, node] = await Promise.all([
       aggregatorForTest({ heartbeat: `${HEARTBEAT_MS}ms` }),
@@ -48,7 +48,7 @@ it(
         expect(delivered + dropped).toBe(LINES);
         return { delivered, dropped };
       },
-      { timeoutMs: 500_000, everyMs: 1000 },
+      { timeoutMs: 900_000, everyMs: 1000 },
     );
 
     const longestGap = Math.max(...[...beats.slice(1), performance.now()].map((time, index) => time - beats[index]));

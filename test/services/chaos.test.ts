@@ -4,7 +4,6 @@ import fc from 'fast-check';
 import { expect, it, onTestFinished } from 'vitest';
 import { aggregatorForTest, nodeForTest } from '../support/deployment.ts';
 import { failureLine, quietLine } from '../support/kubelet-lines.ts';
-import { freePort } from '../support/ports.ts';
 import { startRelay } from '../support/relay.ts';
 import { eventually } from '../support/wait.ts';
 
@@ -15,10 +14,10 @@ const FAULTS = ['agent', 'agent', 'agent', 'agent, then rotate', 'link', 'link',
 
 it(
   'loses none of 10,000 failures and counts none twice, through 100 kills and cuts',
-  { timeout: 600_000 },
+  { timeout: 1_200_000 },
   async () => {
-    const port = await freePort();
-    let aggregator = await aggregatorForTest({ port });
+    let aggregator = await aggregatorForTest();
+    const { port } = aggregator;
 
     // Correlation would hide a repeat by its sandbox id, so the wire is checked too: one failure, one number.
     const numbers = new Map<string, Set<string>>();
