@@ -4,14 +4,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CNIWATCH } from '../support/cli.ts';
 import { writeKubeletLog } from '../support/kubelet-log.ts';
+import { figure, heading, median } from './report.ts';
 
 const LINES = 1_000_000;
 const LONGER = 4;
 const ROUNDS = 7;
 const TARGET = { times: 6, mebibytes: 150, growth: 1.1 };
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
-const verdict = (met: boolean) => (met ? 'met' : 'MISSED');
 
 /** Output goes to a pipe, since grep stops at its first match when it writes to /dev/null. */
 function timed(command: string[]) {
@@ -34,18 +32,16 @@ function compare(log: string, layout: 'klog' | 'syslog', peakReporter: string) {
     grep: timed(['grep', '-ciE', 'sandbox|network|cni', log]),
     explain: explain(log, LINES, peakReporter),
   }));
-  console.log(`  ${layout}, ${Math.round(statSync(log).size / 2 ** 20)} MiB`);
+  const input = `${layout}, ${Math.round(statSync(log).size / 2 ** 20)} MiB`;
   for (const measure of ['wall', 'cpu'] as const) {
     const [grep, ours] = (['grep', 'explain'] as const).map((name) =>
       median(rounds.map((round) => round[name][measure])),
     );
-    const ratio = `${(ours / grep).toFixed(1)} times (target: at most ${TARGET.times}) ${verdict(ours / grep <= TARGET.times)}`;
-    console.log(`    ${measure.padEnd(6)} explain ${ours.toFixed(2)} s, grep ${grep.toFixed(2)} s: ${ratio}`);
+    const note = `${ours.toFixed(2)} s against ${grep.toFixed(2)} s`;
+    figure(`${input}: ${measure} time against grep`, ours / grep, { unit: 'times', atMost: TARGET.times, note });
   }
   const peak = Math.max(...rounds.map((round) => round.explain.mebibytes));
-  console.log(
-    `    memory ${peak.toFixed(0)} MiB (target: under ${TARGET.mebibytes}) ${verdict(peak < TARGET.mebibytes)}`,
-  );
+  figure(`${input}: peak memory`, peak, { unit: 'MiB', atMost: TARGET.mebibytes });
   return peak;
 }
 
@@ -55,15 +51,13 @@ export async function run() {
   const [log, peakReporter] = [join(directory, 'kubelet.log'), join(directory, 'peak.cjs')];
   try {
     writeFileSync(peakReporter, "process.on('exit', () => console.error('peak', process.resourceUsage().maxRSS));");
-    console.log(`explain, a million lines with 1% failures, median of ${ROUNDS} runs`);
+    heading(`explain, a million lines with 1% failures, median of ${ROUNDS} runs`);
     compare(log, 'syslog', peakReporter);
     const peak = compare(log, 'klog', peakReporter);
     writeKubeletLog(log, { lines: LINES * LONGER });
     const { mebibytes } = explain(log, LINES * LONGER, peakReporter);
-    const growth = `${(mebibytes / peak).toFixed(2)} times (target: at most ${TARGET.growth})`;
-    console.log(
-      `  klog, ${LONGER} times as long: ${mebibytes.toFixed(0)} MiB, ${growth} ${verdict(mebibytes / peak <= TARGET.growth)}`,
-    );
+    const growth = { unit: 'times', atMost: TARGET.growth, note: `${mebibytes.toFixed(0)} MiB` };
+    figure(`klog, ${LONGER} times as long: peak memory`, mebibytes / peak, growth);
   } finally {
     rmSync(directory, { recursive: true, force: true });
   }

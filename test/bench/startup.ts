@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { CNIWATCH } from '../support/cli.ts';
+import { figure, heading, median } from './report.ts';
 
 const ROUNDS = 31;
 const TARGET = 3;
@@ -21,16 +22,17 @@ function milliseconds({ name, args, prints }: (typeof CASES)[number]) {
   return performance.now() - start;
 }
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
 /** Start-up time against a bare Node.js. The cases take turns, so that a busy machine slows them alike. */
 export async function run() {
   const rounds = Array.from({ length: ROUNDS }, () => CASES.map(milliseconds));
   const medians = CASES.map((_, index) => median(rounds.map((round) => round[index])));
-  console.log(`Start-up, median of ${ROUNDS} runs`);
-  for (const [index, { name }] of CASES.entries()) {
-    const ratio = medians[index] / medians[0];
-    const verdict = `${ratio.toFixed(2)} times (target: at most ${TARGET}) ${ratio <= TARGET ? 'met' : 'MISSED'}`;
-    console.log(`  ${name.padEnd(28)}${medians[index].toFixed(0).padStart(4)} ms  ${index ? verdict : ''}`.trimEnd());
+  heading(`Start-up, median of ${ROUNDS} runs`);
+  figure(CASES[0].name, medians[0], { unit: 'ms' });
+  for (const [index, { name }] of [...CASES.entries()].slice(1)) {
+    figure(name, medians[index] / medians[0], {
+      unit: 'times',
+      atMost: TARGET,
+      note: `${medians[index].toFixed(0)} ms`,
+    });
   }
 }

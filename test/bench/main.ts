@@ -1,0 +1,34 @@
+// npm run bench -- [NAME…]. Exit status: 0 every target hit, 1 a miss, 2 could not run.
+import { existsSync } from 'node:fs';
+import { availableParallelism, cpus, loadavg, release, totalmem, type } from 'node:os';
+import { buildAll } from '../../scripts/bundles.ts';
+import { misses } from './report.ts';
+
+/** Each is a file here that exports `run`. */
+const USUAL = ['startup', 'explain', 'agent', 'correlate', 'aggregator'];
+/** It needs root and the programs of `npm run test:cluster`, so it runs only when named. */
+const ON_REQUEST = ['detection'];
+
+const fileOf = (name: string) => new URL(`${name}.ts`, import.meta.url);
+const known = [...USUAL, ...ON_REQUEST].filter((name) => existsSync(fileOf(name)));
+const names = process.argv.length > 2 ? process.argv.slice(2) : known.filter((name) => USUAL.includes(name));
+const unknown = names.find((name) => !known.includes(name));
+if (unknown !== undefined) {
+  console.error(`there is no benchmark "${unknown}"; choose from ${known.join(', ')}`);
+  process.exit(2);
+}
+
+await buildAll();
+console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, ${(totalmem() / 2 ** 30).toFixed(0)} GiB`);
+console.log(`${type()} ${release()}, Node.js ${process.version}, load ${loadavg()[0].toFixed(1)} at the start`);
+
+for (const name of names) {
+  try {
+    await (await import(fileOf(name).href)).run();
+  } catch (error) {
+    console.error(`${name} could not run:`, error);
+    process.exitCode = 2;
+  }
+}
+if (misses.length > 0) console.log(`\nMissed: ${misses.join('; ')}`);
+process.exit(process.exitCode ?? Number(misses.length > 0));
