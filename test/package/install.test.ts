@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { failureLine } from '../support/kubelet-lines.ts';
 import { createNode, KUBELET_LOG } from '../support/node.ts';
-import { freePort } from '../support/processes.ts';
+import { freePort } from '../support/ports.ts';
 import { tempDir } from '../support/temp.ts';
 import { eventually } from '../support/wait.ts';
 
@@ -80,7 +80,8 @@ describe.each([
   }
 
   test('explain', async () => {
-    const { status, stdout } = await start('cniwatch', ['explain', '-o', 'yaml'], failureLine(1));
+    const error = 'failed to allocate for range 0: no IP addresses available in range set: 10.244.1.1-10.244.1.254';
+    const { status, stdout } = await start('cniwatch', ['explain', '-o', 'yaml'], failureLine(1, { error }));
     expect([status, stdout]).toEqual([1, expect.stringContaining('cause: ipam-exhausted')]);
   });
 
