@@ -10,7 +10,7 @@ const MIN_LENGTH = STRIDE + SAMPLE - 1;
 /** One byte for each character, so that positions are the text's own. */
 const bytesOf = (text: string): Buffer => Buffer.from(text, 'latin1');
 const slotAt = (view: DataView, at: number): number =>
-  (Math.imul(view.getInt32(at, true), 0x9e3779b1) + Math.imul(view.getInt32(at + 4, true), 0x85ebca6b)) >>> 16;
+  (Math.imul(view.getInt32(at, true), 0x1e3779b1) ^ Math.imul(view.getInt32(at + 4, true), 0x25ebca6b)) >>> 16;
 const viewOf = ({ buffer, byteOffset }: Buffer): DataView => new DataView(buffer, byteOffset);
 
 interface Candidate {
@@ -33,23 +33,34 @@ function startOfAny(candidates: Candidate[], bytes: Uint8Array, at: number, end:
 /** Gives where the phrases in `text` start. Of those that start within six characters, it may give only one. */
 export type PhraseSearch = (text: string) => number[];
 
+/** The hot loop, alone so that it compiles to a few instructions. `taken` has a bit for each slot, and fits the cache. */
+function nextTaken(view: DataView, taken: Int32Array, from: number, last: number): number {
+  let at = from;
+  for (; at <= last; at += STRIDE) {
+    const slot = slotAt(view, at);
+    if ((((taken[slot >>> 5] as number) >>> (slot & 31)) & 1) === 1) break;
+  }
+  return at;
+}
+
 export function createPhraseSearch(phrases: readonly string[]): PhraseSearch {
-  const slots = new Uint16Array(2 ** 16);
-  const candidates: Candidate[][] = [[]];
+  const taken = new Int32Array(2 ** 16 / 32);
+  const candidates = new Map<number, Candidate[]>();
   for (const phrase of phrases.map(bytesOf)) {
     if (phrase.length < MIN_LENGTH) throw new Error(`"${phrase.toString()}" is shorter than ${MIN_LENGTH} characters`);
     for (let offset = 0; offset < STRIDE; offset += 1) {
-      const slot = (slots[slotAt(viewOf(phrase), offset)] ||= candidates.push([]) - 1);
-      candidates[slot]?.push({ phrase, offset });
+      const slot = slotAt(viewOf(phrase), offset);
+      taken[slot >>> 5] = (taken[slot >>> 5] ?? 0) | (1 << (slot & 31));
+      candidates.set(slot, [...(candidates.get(slot) ?? []), { phrase, offset }]);
     }
   }
 
   const search = (bytes: Buffer, end: number): number[] => {
     const view = viewOf(bytes);
+    const last = end - SAMPLE;
     const found: number[] = [];
-    for (let at = 0; at + SAMPLE <= end; at += STRIDE) {
-      const slot = slots[slotAt(view, at)] ?? 0;
-      const start = slot === 0 ? -1 : startOfAny(candidates[slot] ?? [], bytes, at, end);
+    for (let at = nextTaken(view, taken, 0, last); at <= last; at = nextTaken(view, taken, at + STRIDE, last)) {
+      const start = startOfAny(candidates.get(slotAt(view, at)) ?? [], bytes, at, end);
       if (start !== -1) found.push(start);
     }
     return found;
