@@ -1,9 +1,9 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { toFacts } from '../core/checks/facts.ts';
 import { judgeNode } from '../core/checks/index.ts';
 import { dataOf, noObservations, type SourceName } from '../core/checks/observations.ts';
+import { isSame } from '../core/checks/same.ts';
 import type { NodeFacts } from '../core/model/facts.ts';
 import type { Finding } from '../core/model/finding.ts';
 import { errorText } from '../core/text.ts';
@@ -60,9 +60,9 @@ export function startMonitor(
 
   function report(sources: SourceName[]): void {
     const entries = Object.entries(toFacts(observations, sources));
-    const changed = entries.filter(([name, source]) => !isDeepStrictEqual(source, facts[name as SourceName]));
+    const changed = entries.filter(([name, source]) => !isSame(source, facts[name as SourceName]));
     const judged = judgeNode(observations, findings, Date.now());
-    if (changed.length === 0 && isDeepStrictEqual(judged, findings)) return;
+    if (changed.length === 0 && isSame(judged, findings)) return;
     for (const [source, value] of changed) {
       if (value?.status === 'failed') log.warn({ source, reason: value.reason }, 'a source is unknown');
     }

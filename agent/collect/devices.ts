@@ -28,10 +28,17 @@ export function deviceCollector({ host, options, observations }: Surroundings): 
   const kubelet = grpcService(host, proto, 'v1.PodResourcesLister');
   const lastAdvertised = new Map<string, { ids: string[]; at: number }>();
   let hasHadPfs = false;
+  let checkpoint: { version: string; state: DeviceState | null } | null = null;
 
   function readCheckpoint(): DeviceState | null {
-    const text = valueOf(readText(host, CHECKPOINT, MAX_CHECKPOINT_BYTES));
-    return text === null ? null : parseCheckpoint(text);
+    const found = host.resolve(CHECKPOINT);
+    if (found.status !== 'found') return null;
+    const version = `${found.stats.ino} ${found.stats.size} ${found.stats.ctimeMs}`;
+    if (checkpoint?.version !== version) {
+      const text = valueOf(readText(host, CHECKPOINT, MAX_CHECKPOINT_BYTES));
+      checkpoint = text === null ? null : { version, state: parseCheckpoint(text) };
+    }
+    return checkpoint?.state ?? null;
   }
 
   /** Null from a kubelet that has this method turned off. */

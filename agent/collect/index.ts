@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Observations, Seen, SourceName } from '../../core/checks/observations.ts';
+import { isSame } from '../../core/checks/same.ts';
 import type { Source } from '../../core/model/facts.ts';
 import { redactText } from '../../core/redact.ts';
 import { errorText } from '../../core/text.ts';
@@ -48,7 +48,7 @@ export async function observe(collector: Collector, observations: Observations, 
   const { name } = collector;
   observations.askedAt[name] = askedAt;
   // The older copy of an equal answer is kept, so that the new one dies young and the heap stays small.
-  if (isDeepStrictEqual(source, observations.sources[name])) return false;
+  if (isSame(source, observations.sources[name])) return false;
   Object.assign(observations.sources, { [name]: source });
   observations.sameSince[name] = Date.now();
   return true;
