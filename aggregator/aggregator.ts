@@ -9,7 +9,7 @@ import { startHousekeeping } from './housekeeping.ts';
 import { type Address, checkCanListen, listen } from './listen.ts';
 import { LiveHub } from './live-hub.ts';
 import { createMetrics } from './metrics.ts';
-import { type Notifications, startNotifications } from './notify/index.ts';
+import { startNotifications } from './notify/index.ts';
 import { createTargets } from './notify/targets.ts';
 import { type AggregatorOptions, checkOptions, historyLasts } from './options.ts';
 import { loadCatalogue } from './rules.ts';
@@ -40,14 +40,13 @@ export async function startAggregator(
   const auth = createAuth({ ...options, hub, kube: cluster, namespace, listenHost: options.listen.host });
   await checkCanListen(options.listen);
 
-  let notifications: Notifications | undefined;
   const sources = {
     hub,
     watch: cluster,
     agents: (): Status['agents'] => ({ ...sessions.status(), port: address.port }),
-    warnings: () => [...sessions.warnings(), ...(notifications?.warnings() ?? [])],
+    warnings: (): string[] => [...sessions.warnings(), ...notifications.warnings()],
     tokenReviews: () => cluster?.tokenReviews ?? 0,
-    notifications: () => notifications?.counts() ?? [],
+    notifications: () => notifications.counts(),
     actions: () => cluster?.actionCounts ?? [],
   };
   const app = createApi({
@@ -78,10 +77,8 @@ export async function startAggregator(
   const address = await listen(app.server, options.listen).catch(giveUp);
 
   hub.start();
-  hub.whenLoaded(() => {
-    startHousekeeping(hub, store, { ageMs: options.retention, maxBytes: options.retentionSize });
-    notifications = startNotifications(hub, { targets, holdMs: options.hold });
-  });
+  hub.whenLoaded(() => startHousekeeping(hub, store, { ageMs: options.retention, maxBytes: options.retentionSize }));
+  const notifications = startNotifications(hub, { targets, holdMs: options.hold });
   cluster?.start(hub, sessions, askToStop);
   const name = options.caConfigmap;
   const caTarget = cluster && name ? { kube: cluster.kube, namespace: cluster.namespace, name } : null;
@@ -94,7 +91,7 @@ export async function startAggregator(
       cluster?.stop();
       // Closing the server is not awaited: a peer that never hangs up must not hold up the last commit.
       app.server.close();
-      await Promise.all([sessions.close(), notifications?.stop(), app.close()]);
+      await Promise.all([sessions.close(), notifications.stop(), app.close()]);
       await hub.stop();
       await store.close();
     },

@@ -20,6 +20,8 @@ export interface Hub {
   shelf<T>(name: string): Shelf<T>;
   /** Called with changed incidents just before they are committed, so shelf changes made here commit with them. */
   onChanges(listener: (changed: IncidentRecord[]) => void): void;
+  /** Called once the shelves hold what the store has: at once, unless it was down at the start. */
+  whenLoaded(listener: () => void): void;
   /** Called about once a second. */
   onTick(listener: () => void): void;
   /** Resolves once all that was applied or shelved before the call is in the store; it waits while the store is down. */

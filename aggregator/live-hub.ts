@@ -130,7 +130,6 @@ export class LiveHub implements Hub {
     this.tickListeners.push(listener);
   }
 
-  /** For parts that must not decide anything before they know what the shelves hold. */
   whenLoaded(listener: () => void): void {
     if (this.committer.loaded) listener();
     else this.loadListeners.push(listener);

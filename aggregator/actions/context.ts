@@ -4,6 +4,7 @@ import { readFields, readString } from '../../core/objects/read.ts';
 import { errorText, shorten } from '../../core/text.ts';
 import type { KubeClient, KubeRequest, KubeResponse } from '../../kube/client.ts';
 import type { Hub } from '../hub.ts';
+import { isQuiet } from '../quiet.ts';
 import type { Decisions } from './decisions.ts';
 import type { ActionOptions } from './options.ts';
 
@@ -36,7 +37,7 @@ export async function send({ kube }: ActionContext, request: KubeRequest): Promi
 
 /** The hold must pass both for the incident and for this pod or finding in it. */
 export const isPastHold = ({ hub, options }: ActionContext, incident: Incident, since: number): boolean =>
-  hub.now() - Math.max(Date.parse(incident.openedAt), since) >= options.hold;
+  !isQuiet(incident, hub.now()) && hub.now() - Math.max(Date.parse(incident.openedAt), since) >= options.hold;
 
 export const podName = ({ namespace, name }: Pick<PodState, 'namespace' | 'name'>): string => `${namespace}/${name}`;
 

@@ -4,6 +4,7 @@ import type { PodState } from '../../core/model/cluster.ts';
 import type { Incident } from '../../core/model/incident.ts';
 import { OWN_COMPONENT, OWN_EVENT_REASON } from '../../core/objects/own.ts';
 import { plural, shorten } from '../../core/text.ts';
+import { isQuiet } from '../quiet.ts';
 import { type ActionContext, namespacePath, podName, type Round, send } from './context.ts';
 
 /** Long enough for node facts to refine a cause that was named from text alone. */
@@ -62,7 +63,7 @@ export function createPodEvents(context: ActionContext): Round {
   function findDue(open: Incident[]): Due[] {
     const now = hub.now();
     const due: Due[] = [];
-    for (const each of stuck(open)) {
+    for (const each of stuck(open.filter((incident) => !isQuiet(incident, now)))) {
       const settled = now - each.since >= Math.min(options.hold, SETTLE_MS);
       if (!settled || told.get(each.key) !== undefined || now < (retryAt.get(each.key) ?? 0)) continue;
       if (due.push(each) === EVENTS_PER_ROUND) break;

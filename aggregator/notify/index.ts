@@ -25,7 +25,6 @@ export function startNotifications(
   hub: Hub,
   { targets, holdMs }: { targets: Target[]; holdMs: number },
 ): Notifications {
-  clearUnusedOutboxes(hub, targets);
   const outboxes = targets.map((target) => new Outbox(hub, target));
   const alertmanager = outboxes.find(({ target }) => target.name === 'alertmanager');
   const notifier = new Notifier(hub, {
@@ -40,6 +39,10 @@ export function startNotifications(
   const pump = (): Promise<unknown> => Promise.all(outboxes.map((outbox) => outbox.pump()));
   let repeatedAt = -Infinity;
 
+  hub.whenLoaded(() => {
+    clearUnusedOutboxes(hub, targets);
+    for (const outbox of outboxes) outbox.adoptStored();
+  });
   hub.onChanges((records) => {
     if (isActive()) notifier.changed(records);
   });

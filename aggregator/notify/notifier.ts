@@ -2,6 +2,8 @@ import { incidentDetail, listIncidents, REOPEN_WINDOW_MS } from '../../core/corr
 import type { Incident } from '../../core/model/incident.ts';
 import type { IncidentRecord } from '../../core/model/records.ts';
 import type { Hub, Shelf } from '../hub.ts';
+import { isQuiet } from '../quiet.ts';
+import { Flaps } from './flaps.ts';
 import { alertLabels, hasGrown, sameLabels } from './labels.ts';
 import { type Digest, digest, type Labels, type Notice } from './notice.ts';
 import { silencedBy } from './silences.ts';
@@ -34,11 +36,13 @@ export class Notifier {
   private readonly watched = new Map<string, Incident>();
   /** What was put on a timeline about the present opening, so that it is said once. */
   private readonly notes = new Map<string, 'holding' | 'settling'>();
+  private readonly flaps: Flaps;
 
   constructor(
     private readonly hub: Hub,
     private readonly options: NotifierOptions,
   ) {
+    this.flaps = new Flaps(options.holdMs);
     this.told = hub.shelf('notified');
     for (const incident of listIncidents(hub.state, { all: true })) this.watched.set(incident.id, incident);
   }
@@ -52,6 +56,7 @@ export class Notifier {
   tick(): void {
     for (const incident of this.watched.values()) this.decide(incident);
     const now = this.hub.now();
+    this.flaps.forgetSettled(now);
     for (const [id, told] of this.told.entries()) {
       if (this.watched.has(id)) continue;
       // Still firing but unknown here: it ended while no aggregator could follow it.
@@ -86,15 +91,24 @@ export class Notifier {
       }
       return this.forget(id);
     }
-    if (!urgent && this.hub.now() - Date.parse(openedAt) < this.options.holdMs) {
+    const due = this.whyDue(incident);
+    if (due === null) {
       this.notes.set(id, 'holding');
       return;
     }
     this.notes.delete(id);
     if (this.isSilenced(incident, told)) return;
     const firing = alertLabels(incident);
-    const settles = urgent || (told?.announced ?? false);
+    const settles = due !== 'lasting' || (told?.announced ?? false);
     this.tell('opened', digest(incident), { firing, ended: null }, settles);
+  }
+
+  private whyDue(incident: Incident): 'urgent' | 'flapping' | 'lasting' | null {
+    const now = this.hub.now();
+    if (incident.urgent) return 'urgent';
+    if (isQuiet(incident, now)) return null;
+    if (this.flaps.isFlapping(incident, now)) return 'flapping';
+    return now - Date.parse(incident.openedAt) >= this.options.holdMs ? 'lasting' : null;
   }
 
   private considerEscalating(incident: Incident, told: Told, ended: Labels): void {

@@ -9,16 +9,19 @@ const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 30_000;
 const LONGEST_RETRY_AFTER_MS = 10 * 60_000;
 const REPEAT_BATCH = 100;
+/** A fault of the pod network can take the store with it, and then the news matters most. */
+export const STORE_PATIENCE_MS = 15_000;
 
 export type Outcome = 'delivered' | 'retried' | 'dropped';
 
 interface Queued {
   key: string;
   notice: Notice;
-  committed: boolean;
+  /** From when it may be sent: once it is in the store, or once the store has had its time. */
+  dueAt: number;
 }
 
-/** One target's notices, kept on a shelf and sent in order, each only once it is in the store. */
+/** One target's notices, kept on a shelf and sent in order. */
 export class Outbox {
   readonly counts: Record<Outcome, number> = { delivered: 0, retried: 0, dropped: 0 };
   private readonly shelf: Shelf<Notice>;
@@ -35,8 +38,13 @@ export class Outbox {
     readonly target: Target,
   ) {
     this.shelf = hub.shelf(`outbox-${target.name}`);
+  }
+
+  /** Queues what an earlier aggregator left unsent. */
+  adoptStored(): void {
+    const queued = new Set(this.queue.map(({ key }) => key));
     const stored = [...this.shelf.entries()].sort(([a], [b]) => Number(a) - Number(b));
-    for (const [key, notice] of stored) this.enqueue(key, notice);
+    for (const [key, notice] of stored) if (!queued.has(key)) this.enqueue(key, notice);
   }
 
   get size(): number {
@@ -44,7 +52,8 @@ export class Outbox {
   }
 
   add(notice: Notice): void {
-    const key = String(this.nextKey);
+    // By the time, so that it replaces nothing in a store that has not been read yet.
+    const key = String(Math.max(this.nextKey, this.hub.now()));
     this.shelf.set(key, notice);
     this.enqueue(key, notice);
     const [oldest] = this.queue;
@@ -81,11 +90,11 @@ export class Outbox {
   }
 
   private enqueue(key: string, notice: Notice): void {
-    const queued = { key, notice, committed: false };
+    const queued = { key, notice, dueAt: this.hub.now() + STORE_PATIENCE_MS };
     this.queue.push(queued);
-    this.nextKey = Number(key) + 1;
+    this.nextKey = Math.max(this.nextKey, Number(key) + 1);
     void this.hub.committed().then(() => {
-      queued.committed = true;
+      queued.dueAt = 0;
       return this.pump();
     });
   }
@@ -108,8 +117,8 @@ export class Outbox {
   }
 
   private async drain(): Promise<void> {
-    for (let [head] = this.queue; head?.committed; [head] = this.queue) {
-      if (!this.maySend() || this.hub.now() < this.retryAt) return;
+    for (let [head] = this.queue; head; [head] = this.queue) {
+      if (!this.maySend() || this.hub.now() < Math.max(head.dueAt, this.retryAt)) return;
       const failure = await this.send([head.notice]);
       if (!failure) this.delivered(head);
       else if (!this.maySend()) return;

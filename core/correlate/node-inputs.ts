@@ -5,6 +5,7 @@ import { reviewNode } from './episodes.ts';
 import { applyFailure } from './failures.ts';
 import { syncFindings } from './findings.ts';
 import { dataOf, nodeNamed, noteOnNode, trackReadiness } from './nodes.ts';
+import { trackJoining } from './quiet.ts';
 import type { NodeTrack, State } from './state.ts';
 import { strandKey } from './strands.ts';
 import { moment, SECOND } from './time.ts';
@@ -66,6 +67,7 @@ export function applyNode(state: State, api: NodeState): void {
   const node = nodeNamed(state, api.name);
   const before = node.api;
   node.api = api;
+  trackJoining(state, node, api);
   noteChanges(state, node, before, api);
   const readinessChanged = before?.ready !== api.ready || before.readyMessage !== api.readyMessage;
   if (readinessChanged) readNotReady(state, node, api);

@@ -38,6 +38,7 @@ export function nodeNamed(state: State, name: string | null): NodeTrack {
     becameReady: null,
     notReadyStrand: null,
     startingUp: false,
+    joiningUntil: null,
   };
   state.nodes.set(node.name, node);
   state.clusterVersion++;

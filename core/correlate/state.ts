@@ -127,6 +127,8 @@ export interface NodeTrack {
   /** The strand that the Node's NotReady message belongs to. */
   notReadyStrand: string | null;
   startingUp: boolean;
+  /** Until when trouble is expected of it, if it was seen joining the cluster. */
+  joiningUntil: number | null;
 }
 
 export interface Span {

@@ -64,7 +64,7 @@ export const IncidentSchema = v.object({
   resolvedAt: v.nullable(Timestamp),
   /** Notifies without the hold. */
   urgent: v.boolean(),
-  /** Set while all its nodes are new to the cluster and have never been Ready; it does not notify before then. */
+  /** Set while all its nodes are joining or leaving the cluster; it does not notify before then. */
   quietUntil: v.optional(Timestamp),
   /** Ids of the incidents that were merged into this one; they still find it. */
   mergedIds: v.array(v.string()),

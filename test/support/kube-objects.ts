@@ -148,3 +148,13 @@ export function attachmentObject(name: string, { namespace = 'default', annotati
     spec: { config: JSON.stringify({ cniVersion: '1.0.0', name, type: 'sriov' }) },
   };
 }
+
+/** A node that has just registered, and has no CNI yet. */
+export function joiningNodeObject(name: string, time: number) {
+  const message =
+    'container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized';
+  const node = nodeObject(name, { ready: false, message });
+  node.metadata.creationTimestamp = iso(time);
+  Object.assign(node.status.conditions[0], { lastTransitionTime: iso(time) });
+  return node;
+}

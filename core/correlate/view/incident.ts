@@ -4,9 +4,10 @@ import type { Incident, IncidentDetail, Member, NodeActivity, TimelineEntry } fr
 import { take } from '../bounded.ts';
 import { isStopping, recount, spanOf } from '../membership.ts';
 import { podLabel } from '../pods.ts';
-import { type Episode, type LiveIncident, type NodeTrack, type PodTrack, SEVERITY_RANK, type State } from '../state.ts';
+import { quietUntil } from '../quiet.ts';
+import { type Episode, type LiveIncident, type PodTrack, SEVERITY_RANK, type State } from '../state.ts';
 import { isSilence } from '../strands.ts';
-import { MINUTE, optionalTimestamp, SECOND, timestamp } from '../time.ts';
+import { MINUTE, optionalTimestamp, timestamp } from '../time.ts';
 import { blockedDrains, evidenceFor, leadingFindings, type NodeFinding } from './evidence.ts';
 import { compare, failingNodes, namedNodes, summarize } from './wording.ts';
 
@@ -17,9 +18,6 @@ const MAX_MERGED_IDS = 100;
 const ACTIVITY_MARGIN_MS = 15 * MINUTE;
 /** One or two pods with an error that nobody knows do not show that a node is broken. */
 const PODS_FOR_CRITICAL_UNKNOWN = 3;
-/** A new node is not ready until its CNI has been pulled and installed. */
-const JOINING_MS = 5 * MINUTE;
-const REGISTRATION_MS = 5 * SECOND;
 const OPERATIONS: Operation[] = ['setup', 'teardown', 'not-ready', 'admission', 'phase', 'other'];
 
 function severityByText(state: State, { cause, family, pods, span, latest }: LiveIncident): Severity {
@@ -61,18 +59,6 @@ function remedyFor(state: State, incident: LiveIncident, found: NodeFinding | un
   return state.catalogue.remedy({ ...context, node, details: example?.verdict?.details ?? {} });
 }
 
-function joinedAt({ api }: NodeTrack): number | null {
-  if (api?.ready !== false || api.createdAt === null || api.readySince === null) return null;
-  return api.readySince - api.createdAt <= REGISTRATION_MS ? api.createdAt : null;
-}
-
-/** While all its nodes are new and have never been Ready, nobody needs to be told. */
-function quietUntil(nodes: NodeTrack[]): { quietUntil?: string } {
-  const joined = nodes.map(joinedAt);
-  if (joined.length === 0 || !joined.every((time) => time !== null)) return {};
-  return { quietUntil: timestamp(Math.min(...joined) + JOINING_MS) };
-}
-
 function timelineOf({ timeline }: LiveIncident): TimelineEntry[] {
   const timed = timeline.every(({ time }) => time !== null);
   const rank = ({ kind, time }: LiveIncident['timeline'][number]): number =>
@@ -95,6 +81,7 @@ function describe(state: State, incident: LiveIncident): Incident {
   const failing = resolvedAt === null ? failingNodes(incident) : [];
   const pods = new Set(episodesOf(incident, MAX_PODS).map(({ pod }) => pod));
   const spoken = latest && !isSilence(latest.lead) ? latest.lead.diagnosis.error : undefined;
+  const quiet = quietUntil(incident, failing);
   const drained = blockedDrains(incident).map(({ node }) => node);
   return {
     id,
@@ -122,7 +109,7 @@ function describe(state: State, incident: LiveIncident): Incident {
     openedAt: timestamp(state.mode === 'live' ? incident.openedAt : (span.first ?? incident.openedAt)),
     resolvedAt: optionalTimestamp(resolvedAt),
     urgent: incident.family === 'pod-phase-regression illegal',
-    ...quietUntil(failing),
+    ...(quiet !== null && { quietUntil: timestamp(quiet) }),
     mergedIds: incident.mergedIds.slice(-MAX_MERGED_IDS),
     comparison: compare(state, incident),
     evidence: evidenceFor(state, incident, findings),

@@ -59,12 +59,12 @@ test('what an unreachable target missed survives a restart, and holds up no othe
   expect(receiver.bodies('/slack')).toHaveLength(2);
 });
 
-test('sends nothing before it is committed', async () => {
+test('sends nothing before it is committed, while the store may yet answer', async () => {
   const { hub, store, pass, events } = await withWebhook();
   const { commit } = store;
   store.commit = () => Promise.reject(new Error('down'));
   breakNode(hub, 'n1');
-  await pass(90, 30);
+  await pass(70, 35);
   expect(events()).toEqual([]);
   store.commit = commit;
   await pass(1);
