@@ -2,6 +2,7 @@ import { api } from '../harness/api.ts';
 import { soon } from '../harness/ask.ts';
 import { CNIWATCH_IMAGE, STAND_INS } from '../harness/layout.ts';
 import type { ClusterNode } from '../harness/node.ts';
+import { agentPod, NAMESPACE } from '../harness/release.ts';
 
 export const VF_RESOURCE = 'example.com/vf';
 export const DEVICE_PLUGIN_LABELS = { app: 'test-device-plugin' };
@@ -75,4 +76,7 @@ export async function forgetDevices(node: ClusterNode) {
   const without = { [VF_RESOURCE]: null };
   await api.patch(`/api/v1/nodes/${node.name}/status`, { status: { capacity: without, allocatable: without } });
   await node.start('kubelet');
+  // The agent would warn of the missing plugin for an hour.
+  const agent = await agentPod(node);
+  if (agent) await api.delete(`/api/v1/namespaces/${NAMESPACE}/pods/${agent.metadata.name}`);
 }
