@@ -8,15 +8,18 @@ const CNI_NAMES = ['calico', 'ovn-k8s-cni-overlay', 'multus', 'sriov'];
 
 /** Bundles programs/, and writes the CNI binaries that `installCni` copies to each node. */
 export async function buildStandIns() {
-  await build({
+  const { outputFiles } = await build({
     absWorkingDir: fileURLToPath(new URL('programs', import.meta.url)),
     entryPoints: ['device-plugin.ts', 'relay.ts', ...CNI_NAMES.map((name) => `${name}.ts`)],
     outdir: STAND_INS,
     outExtension: { '.js': '.cjs' },
     bundle: true,
     platform: 'node',
+    // esbuild's own process could still be writing after an interrupted run has cleaned up.
+    write: false,
   });
   mkdirSync(join(STAND_INS, 'cni'), { recursive: true });
+  for (const { path, contents } of outputFiles) writeFileSync(path, contents);
   for (const name of CNI_NAMES) {
     const script = `#!/bin/sh\nexec '${process.execPath}' ${STAND_INS}/${name}.cjs\n`;
     writeFileSync(join(STAND_INS, 'cni', name), script, { mode: 0o755 });
