@@ -144,6 +144,8 @@ it(
     expect(faults).toEqual([]);
     expect(refused).toBeGreaterThan(FRAMES / 2);
     expect(refused).toBeLessThan(FRAMES);
+    // How the node compares with the others rightly changes, now that there is another.
+    before[1].incidents[0].comparison = 'only on this node';
     expect(await state()).toEqual(before);
     expect(bystander.socket.readyState).toBe(bystander.socket.OPEN);
     await aggregator.api('nodes/noisy');
