@@ -1,8 +1,9 @@
+import type { Stage } from '../message/layers.ts';
 import { maskNames, signatureOf } from '../message/mask.ts';
 import { type ParsedMessage, parseMessage } from '../message/parse.ts';
 import { innermostPlugin, pluginOfNetwork } from '../message/plugin.ts';
 import type { Operation } from '../model/cause.ts';
-import type { Diagnosis } from '../model/diagnosis.ts';
+import type { Catalogue, Diagnosis } from '../model/diagnosis.ts';
 import type { UserRules } from '../rules/types.ts';
 import { detach } from '../text.ts';
 import { extractDetails } from './details.ts';
@@ -31,7 +32,13 @@ function impliedOperation(verdict: Verdict | null, masked: string): Operation | 
   return ['volume-failure', 'image-pull-failure'].includes(verdict.rule.cause.id) ? 'other' : null;
 }
 
-export function createDiagnoser(userRules?: UserRules): (message: string) => Diagnosis {
+/** A log keeps the call's name apart from its error. A plugin's error would have the runtime's words in front of it. */
+function impliedStage(text: string, operation: Operation | null): Stage | null {
+  const fromRuntime = operation === 'setup' || operation === 'teardown';
+  return fromRuntime || text.startsWith('rpc error: code = Unavailable') ? 'runtime' : null;
+}
+
+export function createDiagnoser(userRules?: UserRules): Catalogue['diagnose'] {
   // Most errors repeat word for word; the rest differ only in names, and then still need no second judgement.
   const readings = createMemo<Reading>(REMEMBERED_ERRORS);
   const judgements = createMemo<Judgement>(REMEMBERED_ERRORS);
@@ -55,8 +62,9 @@ export function createDiagnoser(userRules?: UserRules): (message: string) => Dia
     };
   }
 
-  return (message) => {
+  return (message, operation = null) => {
     const parsed = parseMessage(message);
+    parsed.stage ??= impliedStage(parsed.text, operation);
     const declared = parsed.plugins.at(-1) ?? null;
     const context = `${parsed.stage} ${declared} `;
     const reading = readings(context + parsed.error, () => read(parsed, declared, context));

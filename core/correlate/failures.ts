@@ -175,7 +175,11 @@ function takeNamed(
   if (!claimed) tally(state, episode, sighting, added);
 }
 
-function takeFailure(state: State, failure: Failure, diagnosis = state.catalogue.diagnose(failure.message)): void {
+function takeFailure(
+  state: State,
+  failure: Failure,
+  diagnosis = state.catalogue.diagnose(failure.message, failure.operation),
+): void {
   const seenOn = nodeNamed(state, failure.node);
   const sandboxId = failure.sandboxId ?? diagnosis.sandboxId;
   const pod = podFor(state, refOf(failure, diagnosis, seenOn, sandboxId));

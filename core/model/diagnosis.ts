@@ -32,8 +32,8 @@ export interface RemedyContext {
 }
 
 export interface Catalogue {
-  /** Never throws, and takes time linear in the message's length. */
-  diagnose(message: string): Diagnosis;
+  /** Never throws, and takes time linear in the message's length. `operation` is the call that returned it, if known. */
+  diagnose(message: string, operation?: Operation | null): Diagnosis;
   /** An id that is not in the catalogue gets a plain description of its own. */
   info(cause: CauseId): CauseInfo;
   remedy(context: RemedyContext): RemedyStep[];

@@ -43,6 +43,19 @@ describe('the built-in rules', () => {
   });
 });
 
+describe('an error that a log keeps apart from the name of its call', () => {
+  it.each([
+    ['rpc error: code = Unavailable desc = transport is closing', null, 'runtime-unavailable'],
+    ['error reading from server: EOF', 'teardown', 'runtime-unavailable'],
+    ['fork/exec /usr/bin/containerd-shim: no such file or directory', 'setup', 'runtime-misconfigured'],
+    ['pinging container registry a.example: Get "https://a.example/v2/": i/o timeout', 'setup', 'sandbox-image-pull'],
+    ['mkdir /run/acme: file exists', 'setup', 'unknown'],
+    ['failed to setup network for sandbox "0a": transport is closing', 'setup', 'cni-daemon-unavailable'],
+  ] as const)('is judged as the runtime gave it: %s', (error, operation, cause) => {
+    expect(diagnose(error, operation).cause).toBe(cause);
+  });
+});
+
 describe('a diagnosis', () => {
   it.each([
     [plugin('failed to find plugin "tuning" in path [/a/bin /b/bin]'), { binary: 'tuning', directory: '/a/bin' }],
