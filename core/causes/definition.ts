@@ -63,6 +63,8 @@ export interface StepTemplate {
   variants?: string[];
   /** The step is only for incidents that have this value. */
   needs?: string;
+  /** The step is only for incidents that have none of these values, with which another step says more. */
+  lacks?: string[];
 }
 
 export type Remedies = Record<string, StepTemplate[]>;

@@ -2,19 +2,32 @@ import type { RemedyStep } from '../model/cause.ts';
 import type { RemedyContext } from '../model/diagnosis.ts';
 import { shellQuote } from '../shell.ts';
 import type { StepTemplate } from './definition.ts';
-import { pluginValues, runtimeUnit } from './remedies/plugins.ts';
+import { binaryValues, pluginValues, runtimeUnit } from './remedies/plugins.ts';
 
 export const PLACEHOLDER = /\{\{(\w{1,40})(?:\|([^{}]{0,200}))?\}\}/g;
 
 /** No name or path that a cluster really has starts with a dash or holds a control character. */
 const UNUSABLE = /^-|[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/u;
 
-/** Each value is a list of shell words; only `files` has more than one. */
+/** Files of one directory, as that directory and their names in it. */
+function splitFiles(files: string[]): Array<[string, string[]]> {
+  const directory = /^\/.*\//.exec(files[0] ?? '')?.[0];
+  if (directory === undefined) return [];
+  const names = files.map((file) => (file.startsWith(directory) ? file.slice(directory.length) : ''));
+  if (names.some((name) => name === '' || name.includes('/'))) return [];
+  return [
+    ['filesDirectory', [directory.slice(0, -1)]],
+    ['fileNames', names],
+  ];
+}
+
+/** Each value is a list of shell words; only `files` and `fileNames` have more than one. */
 function valuesOf({ details, plugin, network, node, pod }: RemedyContext): Map<string, string[]> {
   const [attachmentNamespace, attachmentName] = details.attachment?.split('/') ?? [];
   const known = { ...pluginValues(plugin), attachmentNamespace, attachmentName, ...details };
   const all = {
     ...known,
+    ...binaryValues(details.binary, plugin),
     runtimeUnit: runtimeUnit(details.runtime),
     plugin,
     network,
@@ -29,7 +42,7 @@ function valuesOf({ details, plugin, network, node, pod }: RemedyContext): Map<s
     );
     if (words.length > 0) values.set(key, words);
   }
-  return values;
+  return new Map([...values, ...splitFiles(values.get('files') ?? [])]);
 }
 
 function fill(template: string, values: Map<string, string[]>, show: (word: string) => string): string | undefined {
@@ -52,6 +65,7 @@ export function fillRemedy(templates: StepTemplate[], context: RemedyContext): R
     .filter(
       ({ variants, needs }) => (variants?.includes(variant) ?? true) && (needs === undefined || values.has(needs)),
     )
+    .filter(({ lacks = [] }) => !lacks.some((key) => values.has(key)))
     .flatMap((template) => {
       const text = fill(template.text, values, (word) => word);
       if (text === undefined) return [];

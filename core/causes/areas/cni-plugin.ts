@@ -58,7 +58,10 @@ export const CNI_PLUGIN: Area = {
           /container is running and has mounted|\/var\/lib\/calico\/(?:nodename|mtu): no such|calico is (?:currently )?not ready to process/,
           /unable to connect to cilium (?:agent|daemon)|failed to create cilium agent client|cilium api client timeout|is the agent running/,
           /loadflannelsubnetenv failed|failed to load flannel|subnet\.env: no such file|subnet\.env is missing/,
-          /waiting for readinessindicatorfile|have you checked that your default network is ready/,
+          {
+            pattern: /waiting for readinessindicatorfile|have you checked that your default network is ready/,
+            variant: 'default-network',
+          },
           /(?:127\.0\.0\.1|localhost):(?:50051|50052|6784|10090)(?:: |\/)/,
           /failed to send cni request|"?http:\/\/dummy\/[^ ]{0,40}: /,
           /error dialing dhcp daemon|bridge "_" has no ip addresses|did you forget to run "?'?weave/,
@@ -112,6 +115,7 @@ export const CNI_PLUGIN: Area = {
           ),
           inPlugin(
             / is forbidden: (?:user|node)|cannot (?:get|list|create|update|patch|delete|watch) (?:resource|\w{1,40} (?:in the|at the))/,
+            { variant: 'forbidden' },
           ),
           inPlugin(/token (?:has |is )?expired|invalid bearer token|token has been invalidated/, {
             variant: 'token-expired',

@@ -85,9 +85,11 @@ export const CONTROL_PLANE: Area = {
         root: [
           inPlugin(
             /unauthorizedoperation|not authorized to perform|accessdenied|authfailure|nocredentialproviders|invalidclienttokenid|authorizationfailed|invalidaccesskey|forbidden\.ram/,
+            { variant: 'denied' },
           ),
           inPlugin(
             /requestlimitexceeded|throttling(?:exception|\.user|:)|quotaexceeded|quota exceeded for|networkinterfacelimitexceeded|attachmentlimitexceeded/,
+            { variant: 'throttled' },
           ),
           inPlugin(
             /(?:169\.254\.169\.254|168\.63\.129\.16|100\.100\.100\.200).{0,200}(?:timeout|timed out|refused|unreachable|exceeded)|ec2metadataerror/,

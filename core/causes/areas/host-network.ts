@@ -84,7 +84,8 @@ export const HOST_NETWORK: Area = {
       rules: {
         text: [/running \[[^\] ]{0,40}ip6?tables|unable to (?:setup dnat|create chain)/],
         root: [
-          /no chain\/target\/match by that name|holding the xtables lock|ip6?tables(?:-restore|-nft|-legacy)? v\d\.\d/,
+          /no chain\/target\/match by that name|ip6?tables(?:-restore|-nft|-legacy)? v\d\.\d/,
+          { pattern: /holding the xtables lock/, variant: 'locked' },
         ],
         generic: [
           inPlugin(/(?<![\w.-])(?:ip6?tables(?:-restore|-save)?|nftables|nft|ebtables|ipset|firewalld)[ :"].{0,200}/),

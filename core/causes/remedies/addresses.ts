@@ -1,4 +1,5 @@
 import type { Remedies } from '../definition.ts';
+import { removeFiles } from './steps.ts';
 
 export const ADDRESSES: Remedies = {
   'ipam-exhausted': [
@@ -59,13 +60,15 @@ export const ADDRESSES: Remedies = {
   ],
   'ipam-leak': [
     {
-      text: "On the node, confirm that the sandbox id in each lease is not among the runtime's sandboxes.",
-      command: ['head {{files}}; crictl pods -q', 'grep -r . {{directory|/var/lib/cni/networks}}; crictl pods -q'],
+      text: "On the node, confirm the leak. This lists the leases whose sandbox is not among the runtime's.",
+      command: [
+        'cd {{directory}} && ids=$(crictl pods -q) && grep -LF "${ids:-none}" [0-9a-f]*',
+        'ids=$(crictl pods -q) && grep -LF "${ids:-none}" /var/lib/cni/networks/*/[0-9a-f]*',
+      ],
     },
-    {
-      text: "On the node, remove only the leaked leases. Removing a live pod's lease gives its address to a second pod.",
-      command: 'rm -- {{files}}',
-    },
+    removeFiles(
+      "On the node, remove only the leaked leases. Removing a live pod's lease gives its address to a second pod.",
+    ),
     {
       text: "If it comes back after reboots, keep host-local's dataDir on a tmpfs such as /run, so that leases go when the sandboxes do.",
     },

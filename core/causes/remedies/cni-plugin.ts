@@ -4,6 +4,10 @@ import { FIND_DAEMON, restartDaemon } from './steps.ts';
 export const CNI_PLUGIN: Remedies = {
   'cni-binary-missing': [
     {
+      text: '{{referenceBinary}} is a reference plugin. Install the containernetworking/plugins release in {{directory|the binary directory}}.',
+    },
+    restartDaemon('{{ownBinary}} is copied to the node when the {{plugin}} pod starts there. Restart that pod.'),
+    {
       text: 'On the node, confirm that {{binary|the plugin}} is not in the directory that the runtime searches.',
       command: 'ls -la {{directory|/opt/cni/bin}}',
     },
@@ -12,10 +16,11 @@ export const CNI_PLUGIN: Remedies = {
     },
     {
       text: 'If it is a reference plugin (bridge, host-local, loopback, portmap, macvlan and so on), install the containernetworking/plugins release in {{directory|that directory}}.',
+      lacks: ['binary'],
     },
     restartDaemon(
       "If {{plugin}} installs it, restart that plugin's pod on the node, which copies its binaries again.",
-      { needs: 'daemon' },
+      { needs: 'daemon', lacks: ['ownBinary'] },
     ),
   ],
   'cni-binary-broken': [
@@ -43,6 +48,11 @@ export const CNI_PLUGIN: Remedies = {
     ),
   ],
   'cni-daemon-unavailable': [
+    {
+      text: "Multus is waiting for the default network's plugin, so that is the one that is down. Check its pod first.",
+      command: ['kubectl get pods -A -o wide --field-selector spec.nodeName={{node}}', 'kubectl get daemonsets -A'],
+      variants: ['default-network'],
+    },
     FIND_DAEMON,
     {
       text: 'On the node, see whether anything listens on {{socket}}. A socket file can outlive its daemon.',
@@ -60,10 +70,6 @@ export const CNI_PLUGIN: Remedies = {
       command: 'tail -n 100 /var/log/aws-routed-eni/ipamd.log',
       plugins: ['aws-cni'],
     },
-    {
-      text: "If Multus waits for its readiness indicator file, the default network's plugin is the one that is down: check that pod instead.",
-      plugins: ['multus'],
-    },
     restartDaemon('If the pod runs but does not answer, restart it.'),
     {
       text: 'On the node, if this plugin was uninstalled, its config was left behind: move it out of the config directory.',
@@ -71,6 +77,10 @@ export const CNI_PLUGIN: Remedies = {
     },
   ],
   'cni-credentials': [
+    {
+      text: "The token is good, but its account lacks the right that the error names. Apply the RBAC of the plugin's own version.",
+      variants: ['forbidden'],
+    },
     {
       text: "The token in {{kubeconfig|the plugin's kubeconfig}} has expired. The plugin's pod on the node should renew it.",
       variants: ['token-expired'],
@@ -87,10 +97,7 @@ export const CNI_PLUGIN: Remedies = {
     {
       text: 'On the node, check the clock: a wrong time makes valid tokens and certificates fail.',
       command: 'timedatectl',
-    },
-    {
-      text: 'If the error says "forbidden", the token is good but its ClusterRole lacks the right that the error names. Apply the RBAC of the plugin\'s own version.',
-      variants: [''],
+      variants: ['', 'token-expired', 'bad-certificate'],
     },
     FIND_DAEMON,
     restartDaemon("Restart the plugin's pod on the node, so that it writes a new kubeconfig."),

@@ -65,9 +65,18 @@ export const CONTROL_PLANE: Remedies = {
     { text: 'If the controller is stuck, restart its leader. The pods need no restart: kubelet retries them.' },
   ],
   'cloud-api-failure': [
+    {
+      text: 'The call was denied. Grant the action that the error names to the role that the plugin runs as.',
+      variants: ['denied'],
+    },
+    {
+      text: 'The call was throttled or hit a quota. Slow the scale-up, or raise the quota.',
+      variants: ['throttled'],
+    },
     FIND_DAEMON,
     {
       text: 'If the call was denied, grant the action that the error names to the role that the plugin runs as. If it was throttled or hit a quota, slow the scale-up or raise the quota.',
+      variants: [''],
     },
     {
       text: "On the node, read ipamd's log for the failing EC2 call. Its role needs AmazonEKS_CNI_Policy.",

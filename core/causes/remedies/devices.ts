@@ -1,5 +1,5 @@
 import type { Remedies } from '../definition.ts';
-import { deletePod, showAttachment, showPodField } from './steps.ts';
+import { deletePod, removeFiles, showAttachment, showPodField } from './steps.ts';
 
 export const DEVICES: Remedies = {
   'sriov-device-unassigned': [
@@ -61,7 +61,7 @@ export const DEVICES: Remedies = {
       command: 'head {{files}}; ip netns list',
       variants: ['stale-allocation'],
     },
-    { text: 'On the node, remove the stale records.', command: 'rm -- {{files}}', variants: ['stale-allocation'] },
+    removeFiles('On the node, remove the stale records.', { variants: ['stale-allocation'] }),
   ],
   'device-pool-unavailable': [
     {

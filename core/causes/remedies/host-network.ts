@@ -49,6 +49,11 @@ export const HOST_NETWORK: Remedies = {
   ],
   'packet-filter-failure': [
     {
+      text: 'On the node, find the process that holds the xtables lock.',
+      command: 'lslocks | grep xtables',
+      variants: ['locked'],
+    },
+    {
       text: 'On the node, check that iptables is installed, and that its backend (legacy or nf_tables) is the one that kube-proxy uses.',
       command: 'iptables --version; iptables -t nat -S | head',
     },
@@ -57,7 +62,7 @@ export const HOST_NETWORK: Remedies = {
       command: "lsmod | grep -E '^(xt_|nf_|nft_|ip6?table)'",
     },
     {
-      text: "If the error is about the xtables lock, find the process that holds it. If a firewall reload flushed the chains, restart the network plugin's pod.",
+      text: "If a firewall reload flushed the chains, restart the network plugin's pod.",
     },
   ],
   'kernel-feature-missing': [

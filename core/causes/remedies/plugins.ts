@@ -1,3 +1,5 @@
+import { pluginName } from '../../message/plugin.ts';
+
 /** The label that each plugin's stock manifests put on its node daemon and on its cluster-wide controller. */
 const LABELS = new Map<string, Record<string, string>>([
   ['calico', { daemon: 'k8s-app in (calico-node,canal)', controller: 'k8s-app=calico-kube-controllers' }],
@@ -21,6 +23,20 @@ const LABELS = new Map<string, Record<string, string>>([
 /** The values `daemon` and `controller`, for the plugins that have them. */
 export function pluginValues(plugin: string | null): Record<string, string> {
   return LABELS.get(plugin ?? '') ?? {};
+}
+
+/** The binaries of the containernetworking/plugins release. */
+const REFERENCE_PLUGINS =
+  'bandwidth bridge dhcp dummy firewall host-device host-local ipvlan loopback macvlan portmap ptp sbr static tap tuning vlan vrf'.split(
+    ' ',
+  );
+
+/** The binary's name again, as `referenceBinary` or `ownBinary`, when the name tells who installs it. */
+export function binaryValues(binary: string | undefined, plugin: string | null): Record<string, string> {
+  if (binary === undefined) return {};
+  if (REFERENCE_PLUGINS.includes(binary)) return { referenceBinary: binary };
+  const owner = pluginName(binary.replace(/-ipam$/, ''));
+  return owner === plugin && LABELS.has(owner) ? { ownBinary: binary } : {};
 }
 
 /** The systemd unit of a runtime, by the name that it gives itself. */

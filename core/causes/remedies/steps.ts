@@ -35,6 +35,12 @@ export const deletePod = (text: string, more?: Partial<StepTemplate>): StepTempl
   ...more,
 });
 
+export const removeFiles = (text: string, more?: Partial<StepTemplate>): StepTemplate => ({
+  text,
+  command: ['cd {{filesDirectory}} && rm -- {{fileNames}}', 'rm -- {{files}}'],
+  ...more,
+});
+
 export const showPodField = (text: string, path: string, more?: Partial<StepTemplate>): StepTemplate => ({
   text,
   command: `kubectl get pod -n {{namespace}} {{pod}} -o jsonpath='{${path}}'`,

@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { createCatalogue } from '../../../core/causes/catalogue.ts';
 import { remedyTemplates } from '../../../core/causes/remedies/index.ts';
 import { fillRemedy, PLACEHOLDER } from '../../../core/causes/remedy.ts';
@@ -58,11 +60,41 @@ describe('remedies', () => {
       expect(unassigned(variant).join()).not.toMatch(/delete/);
   });
 
-  it('list the leaked files, and look at them before removing them', () => {
-    expect(commands({ cause: 'ipam-leak', details: { files: '/n/10.0.0.2\n/n/a b' } })).toEqual([
-      "head /n/10.0.0.2 '/n/a b'; crictl pods -q",
-      "rm -- /n/10.0.0.2 '/n/a b'",
-    ]);
+  it('name each leaked file once, and their directory too if they share one', () => {
+    const removal = (files) => commands({ cause: 'ipam-leak', details: { files } }).filter((line) => /10\./.test(line));
+    expect(removal('/n/10.0.0.2\n/n/a b\n/n/-f')).toEqual(["cd /n && rm -- 10.0.0.2 'a b' ./-f"]);
+    expect(removal('/n/10.0.0.2\n/m/10.0.0.3')).toEqual(['rm -- /n/10.0.0.2 /m/10.0.0.3']);
+    expect(removal('/n/10.0.0.2\n/n/m/10.0.0.3')).toEqual(['rm -- /n/10.0.0.2 /n/m/10.0.0.3']);
+  });
+
+  it('confirm and remove exactly the leaked leases in a real shell', () => {
+    const directory = mkdtempSync(join(tmpdir(), 'leases of '));
+    onTestFinished(() => rmSync(directory, { recursive: true }));
+    const leases = { '10.0.0.2': 'aa11', '10.0.0.3': 'bb22', 'fd00::4': 'cc33', 'last_reserved_ip.0': '', lock: '' };
+    for (const [name, id] of Object.entries(leases)) writeFileSync(join(directory, name), `${id}\r\neth0`);
+    const files = `${directory}/10.0.0.3\n${directory}/fd00::4`;
+    const [confirm, remove] = commands({ cause: 'ipam-leak', details: { directory, files } });
+    const confirmed = (crictl) => sh(`crictl() { ${crictl}; }; ${confirm}; true`);
+    expect(confirmed('echo dd44; echo aa11')).toBe('10.0.0.3\nfd00::4\n');
+    expect(confirmed('true')).toBe('10.0.0.2\n10.0.0.3\nfd00::4\n');
+    expect(confirmed('false')).toBe('');
+    sh(remove);
+    expect(readdirSync(directory).sort()).toEqual(['10.0.0.2', 'last_reserved_ip.0', 'lock']);
+  });
+
+  it.each([
+    ['failed to find plugin "portmap" in path [/a]', /^portmap is a reference plugin\. Install .* in \/a\.$/],
+    ['plugin type="calico" failed (add): failed to find plugin "calico-ipam" in path [/a]', /^calico-ipam is copied/],
+    ['failed to find plugin "acme" in path [/a]', /^On the node, confirm that acme/],
+    ['connection is unauthorized: pods "a" is forbidden: User "b" cannot get resource "pods"', /^The token is good/],
+    ['still waiting for readinessindicatorfile @ /run/a', /^Multus is waiting for the default network/],
+    ['RequestLimitExceeded: slow down', /^The call was throttled/],
+    ['UnauthorizedOperation: no', /^The call was denied/],
+    ['Another app is currently holding the xtables lock', /holds the xtables lock/],
+  ])('start with what %s already tells', (error, first) => {
+    const steps = catalogue.remedy({ ...NOTHING, ...catalogue.diagnose(error) }).map(({ text }) => text);
+    expect(steps[0]).toMatch(first);
+    expect(steps.join()).not.toMatch(/If it is a reference|If calico installs|If the call was/);
   });
 
   it("never restart a plugin's pods on all nodes at once", () => {

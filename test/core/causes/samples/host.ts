@@ -26,6 +26,9 @@ export default {
     plugin('no packets received from gateway 10.16.0.1'),
   ],
   'packet-filter-failure': [
+    plugin('exit status 4: Another app is currently holding the xtables lock'),
+    plugin('exit status 1: No chain/target/match by that name'),
+
     plugin('running [/usr/sbin/ip6tables -t nat -N CNI-1a2b --wait]: exit status 3'),
     plugin('exit status 4: Another app is currently holding the xtables lock'),
     plugin('failed to locate iptables: exec: "iptables": executable file not found in $PATH'),
