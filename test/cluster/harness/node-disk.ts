@@ -45,6 +45,7 @@ const kubeletConfig = (name: string, address: string) => ({
 export async function createDisk(home: string, name: string, address: string) {
   const disk = join(home, 'disk');
   const files = {
+    'etc/hostname': `${name}\n`,
     'etc/machine-id': `${randomBytes(16).toString('hex')}\n`,
     'etc/containerd/config.toml': CONTAINERD,
     'etc/kubernetes/kubelet.json': JSON.stringify(kubeletConfig(name, address)),
