@@ -1,7 +1,7 @@
 import { forgetDevices } from '../stand-ins/devices.ts';
 import { removeNics } from '../stand-ins/sysfs.ts';
 import { api } from './api.ts';
-import { startControlPlane } from './control-plane.ts';
+import { controlPlane, startControlPlane } from './control-plane.ts';
 import { onEveryNode, type ClusterNode } from './node.ts';
 import { removeWorkloads } from './pods.ts';
 
@@ -16,11 +16,18 @@ export function block(node: ClusterNode, address: string) {
 
 export const unblock = (node: ClusterNode) => node.attempt(['iptables', '-t', 'raw', '-F', BLOCK_CHAIN]);
 
+/** Takes a node off the network. It runs on, and neither side is told. */
+export const cutOff = (node: ClusterNode) => controlPlane.exec(['ip', 'link', 'set', `to-${node.name}`, 'nomaster']);
+
+export const reconnect = (node: ClusterNode) =>
+  controlPlane.exec(['ip', 'link', 'set', `to-${node.name}`, 'master', 'switch']);
+
 /** Undoes every fault that the harness can cause, and removes the tests' pods. The release stays. */
 export async function heal() {
   await startControlPlane();
   await onEveryNode(async (node) => {
     await node.powerOn();
+    await reconnect(node);
     await unblock(node);
     await node.installCni();
     await api.patch(`/api/v1/nodes/${node.name}`, { spec: { unschedulable: false } });

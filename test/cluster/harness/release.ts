@@ -61,20 +61,22 @@ export async function waitForRelease() {
   }, SLOW);
 }
 
+/** Like `install`, but does not wait for the pods. */
+export async function applyChart(values: object = {}) {
+  const input = JSON.stringify({ image: { ...IMAGE, pullPolicy: 'Never' }, ...values });
+  const wanted = input + (await run(['find', CHART, '-type', 'f', '-printf', '%p %T@\n']));
+  if ((await isInstalled()) && readFileSync(INSTALLED, 'utf8') === wanted) return;
+  rmSync(INSTALLED, { force: true });
+  await helm(['upgrade', '--install', 'cniwatch', CHART, '-n', NAMESPACE, '--create-namespace', '-f', '-'], { input });
+  writeFileSync(INSTALLED, wanted);
+}
+
 /**
  * Brings the release to the chart's defaults plus `values`, and waits for it. It costs almost nothing when that is
  * what is installed, so every test file calls it.
  */
 export async function install(values: object = {}) {
-  const input = JSON.stringify({ image: { ...IMAGE, pullPolicy: 'Never' }, ...values });
-  const wanted = input + (await run(['find', CHART, '-type', 'f', '-printf', '%p %T@\n']));
-  if (!(await isInstalled()) || readFileSync(INSTALLED, 'utf8') !== wanted) {
-    rmSync(INSTALLED, { force: true });
-    await helm(['upgrade', '--install', 'cniwatch', CHART, '-n', NAMESPACE, '--create-namespace', '-f', '-'], {
-      input,
-    });
-    writeFileSync(INSTALLED, wanted);
-  }
+  await applyChart(values);
   await waitForRelease();
 }
 
