@@ -1,4 +1,5 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
+import { createKubeletLogReader } from '../../core/formats/kubelet-log.ts';
 
 export interface LogOptions {
   lines: number;
@@ -16,6 +17,7 @@ const hex = (seed: number, length: number) =>
   (Math.imul(seed + 1, 2654435761) >>> 0).toString(16).padStart(8, '0').repeat(8).slice(0, length);
 const uid = (seed: number) => hex(seed, 32).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 const quote = JSON.stringify;
+const reader = createKubeletLogReader();
 
 type Statement = [level: string, place: string, text: string];
 
@@ -70,23 +72,39 @@ function healthyStatement(index: number): Statement {
   }
 }
 
-/** The four lines of one failed attempt. */
+interface Attempt {
+  namespace: string;
+  name: string;
+  uid: string;
+  sandbox: string;
+  plugin: string;
+  error: string;
+}
+
 export function failedAttempt(attempt: number, podIndex: number): Statement[] {
-  const name = `checkout-6f7d9c8b5-${hex(podIndex, 5)}`;
-  const sandbox = hex(attempt, 56) + attempt.toString(16).padStart(8, '0');
-  const error = `rpc error: code = Unknown desc = failed to setup network for sandbox "${sandbox}": plugin type="bridge" failed (add): failed to allocate for range 0: no IP addresses available in range set: 10.42.7.1-10.42.7.254`;
-  const fullName = quote(`${name}_shop(${uid(podIndex)})`);
+  return attemptStatements({
+    ...{ namespace: 'shop', name: `checkout-6f7d9c8b5-${hex(podIndex, 5)}`, uid: uid(podIndex), plugin: 'bridge' },
+    sandbox: hex(attempt, 56) + attempt.toString(16).padStart(8, '0'),
+    error: 'failed to allocate for range 0: no IP addresses available in range set: 10.42.7.1-10.42.7.254',
+  });
+}
+
+/** What an agent's log reader makes of an attempt that fails now. */
+export function logged(attempt: Attempt, now = Date.now()) {
+  return attemptStatements(attempt).flatMap((statement) => reader.push(logLine(statement, now), now, now));
+}
+
+/** The four lines of one failed attempt. */
+function attemptStatements({ namespace, name, uid, sandbox, plugin, error: inner }: Attempt): Statement[] {
+  const error = `rpc error: code = Unknown desc = failed to setup network for sandbox "${sandbox}": plugin type="${plugin}" failed (add): ${inner}`;
+  const fullName = quote(`${name}_${namespace}(${uid})`);
   const wrapped = `failed to "CreatePodSandbox" for ${fullName} with CreatePodSandboxError: ${quote(`Failed to create sandbox for pod ${fullName}: ${error}`)}`;
-  const pod = `pod="shop/${name}"`;
+  const pod = `pod="${namespace}/${name}"`;
   return [
     ['E', 'log.go:32', `"RunPodSandbox from runtime service failed" err=${quote(error)}`],
     ['E', 'kuberuntime_sandbox.go:70', `"Failed to create sandbox for pod" err=${quote(error)} ${pod}`],
     ['E', 'kuberuntime_manager.go:1237', `"CreatePodSandbox for pod failed" err=${quote(error)} ${pod}`],
-    [
-      'E',
-      'pod_workers.go:1301',
-      `"Error syncing pod, skipping" err=${quote(wrapped)} ${pod} podUID="${uid(podIndex)}"`,
-    ],
+    ['E', 'pod_workers.go:1301', `"Error syncing pod, skipping" err=${quote(wrapped)} ${pod} podUID="${uid}"`],
   ];
 }
 

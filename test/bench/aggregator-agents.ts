@@ -1,0 +1,97 @@
+// A load process: one simulated node for each agent, behind the agent's own uplink and log reader.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { agentUrl } from '../../agent/uplink/dial.ts';
+import { Uplink } from '../../agent/uplink/index.ts';
+import { logged } from '../support/kubelet-log.ts';
+import { nodeFacts, ok, runningSandboxes, sandboxOf } from './aggregator-facts.ts';
+import {
+  ERROR,
+  nodeName,
+  obey,
+  type Plan,
+  planFor,
+  PLUGIN,
+  podIdentity,
+  sandboxId,
+  SERVER_NAME,
+  tokenOf,
+  wave,
+} from './aggregator-plan.ts';
+
+const FAILURES_PER_FRAME = 200;
+/** How often an agent looks at its runtime's sandboxes while they change. */
+const LOOK_MS = 2000;
+
+let plan: Plan;
+let agents: Array<ReturnType<typeof simulate>>;
+let lostSessions = 0;
+const log = { info() {}, warn: (_fields, text) => (lostSessions += Number(text.startsWith('lost'))) };
+
+function spoolInMemory(stream: string) {
+  return {
+    stream,
+    acknowledged: 0,
+    waiting: [] as string[],
+    agreesWith: () => true,
+    acknowledge(committed: number) {
+      this.acknowledged += this.waiting.splice(0, committed - this.acknowledged).length;
+    },
+    next(sent: number) {
+      const from = Math.max(0, sent - this.acknowledged);
+      const [first, failures] = [this.acknowledged + from + 1, this.waiting.slice(from, from + FAILURES_PER_FRAME)];
+      const json = `{"type":"failures","first":${first},"time":${Date.now()},"failures":[${failures.join()}]}`;
+      return failures.length === 0 ? null : { json, last: first + failures.length - 1 };
+    },
+  };
+}
+
+function simulate(node: number, url: string, directory: string) {
+  const [tokenFile, caFile] = [join(directory, `token-${node}`), join(directory, 'tls.crt')];
+  writeFileSync(tokenFile, tokenOf(node));
+  const sandboxes = runningSandboxes(plan, node);
+  const spool = spoolInMemory(`stream-${node}`);
+  let news: object | null = null;
+  let look: NodeJS.Timeout | undefined;
+  const reports = {
+    restart: () => (news = { facts: nodeFacts(node, sandboxes), findings: [], warnings: [] }),
+    next() {
+      const report = news && JSON.stringify({ type: 'report', ...news });
+      news = null;
+      return report;
+    },
+  };
+  const where = { url: agentUrl(url), node: nodeName(node), serverName: SERVER_NAME, tokenFile, caFile };
+  const uplink = new Uplink({ ...where, spool, reports, log, directory: { read: () => null, write() {} } });
+  return {
+    spool,
+    fail(pod: number, attempt: number) {
+      const failures = logged({
+        ...podIdentity(plan, pod),
+        sandbox: sandboxId(pod, attempt),
+        plugin: PLUGIN,
+        error: ERROR,
+      });
+      spool.waiting.push(...failures.map((failure) => JSON.stringify(failure)));
+      uplink.wake('failures');
+    },
+    start(pod: number) {
+      sandboxes.push(sandboxOf(plan, pod, Date.now()));
+      look ??= setTimeout(() => {
+        look = undefined;
+        news ??= { facts: { sandboxes: ok(sandboxes) } };
+        uplink.wake('report');
+      }, LOOK_MS);
+    },
+  };
+}
+
+obey({
+  start(nodes: number, url: string, directory: string) {
+    plan = planFor(nodes);
+    agents = Array.from({ length: nodes }, (_, node) => simulate(node, url, directory));
+  },
+  fail: (start: number, attempt: number) => wave(plan, start, (pod) => agents[plan.nodeOf(pod)].fail(pod, attempt)),
+  recover: (start: number) => wave(plan, start, (pod) => agents[plan.nodeOf(pod)].start(pod)),
+  counts: () => ({ lostSessions, unacknowledged: agents.reduce((sum, { spool }) => sum + spool.waiting.length, 0) }),
+});
