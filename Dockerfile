@@ -1,6 +1,6 @@
 # Any Debian-based image with Node.js 22.13 or later will do. Its journalctl must be at least as new as
 # the nodes' journald, which is why the default is trixie (systemd 257).
-ARG BASE_IMAGE=docker.io/library/node:26-trixie-slim
+ARG BASE_IMAGE=node:26-trixie-slim
 
 FROM ${BASE_IMAGE} AS build
 WORKDIR /src

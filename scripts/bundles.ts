@@ -1,8 +1,8 @@
-import { chmod, readFile } from 'node:fs/promises';
-import { existsSync } from 'node:fs';
+import { chmod, readFile, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
+import { licencesOf } from './licences.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -64,6 +64,8 @@ const NODE: BuildOptions = {
   mainFields: ['module', 'main'],
   supported: { 'dynamic-import': false },
   external: ['better-sqlite3', 'pg-native', 'bufferutil', 'utf-8-validate'],
+  // The Kubernetes client brings this stand-in for Node.js's own URL, which is large and prints a deprecation warning.
+  alias: { 'whatwg-url': 'node:url' },
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
@@ -81,14 +83,14 @@ const WEB: BuildOptions = {
   logLevel: 'warning',
 };
 
-const present = (entries: Record<string, string>): Record<string, string> =>
-  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(join(ROOT, path))));
-
 export async function buildAll(): Promise<void> {
-  await Promise.all([
-    build({ ...NODE, entryPoints: present(BUNDLES), plugins: [lazyBundles, rawText] }),
-    build({ ...NODE, entryPoints: present(STANDALONE), plugins: [rawText] }),
-    build({ ...WEB, entryPoints: present({ app: 'aggregator/web/main.tsx', index: 'aggregator/web/index.html' }) }),
+  const page = { app: 'aggregator/web/main.tsx', index: 'aggregator/web/index.html' };
+  const results = await Promise.all([
+    build({ ...NODE, entryPoints: BUNDLES, plugins: [lazyBundles, rawText], metafile: true }),
+    build({ ...NODE, entryPoints: STANDALONE, plugins: [rawText], metafile: true }),
+    build({ ...WEB, entryPoints: page, metafile: true }),
   ]);
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  await writeFile(join(ROOT, 'dist/THIRD-PARTY-LICENSES.txt'), await licencesOf(ROOT, inputs));
   await chmod(join(ROOT, 'dist/cniwatch.cjs'), 0o755);
 }
