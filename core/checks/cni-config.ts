@@ -83,7 +83,8 @@ function disagreement(cni: CniSeen, runtime: RuntimeSeen): Judgement | null {
   if (first === undefined || configFaults(cni).length > 0 || runtime.outage !== null) return null;
   const notLoaded = (file: SelectedFile, severity: Judgement['severity'], consequence: string): Judgement => {
     const path = `${cni.confDir}/${file.name}`;
-    const hint = 'containerd reloads when a file is written, renamed or removed, not when one is moved or linked in';
+    const hint =
+      'containerd reloads when a file is written, renamed or removed; not when one is moved or linked in, nor once the directory was replaced';
     return {
       cause: 'cni-config-not-loaded',
       subject: path,

@@ -63,5 +63,14 @@ export const CNI_CONFIG: Area = {
         ],
       },
     },
+    {
+      id: 'cni-config-not-loaded',
+      title: 'The runtime has not loaded the CNI config',
+      explanation:
+        'The config on disk is valid, but the runtime still has none, or an earlier one. containerd misses a file that is moved or linked into place, and every change after its config directory was removed and made again.',
+      scope: 'node',
+      severity: 'critical',
+      details: ['file'],
+    },
   ],
 };

@@ -26,7 +26,7 @@ const AREAS = [
   BLIND_SPOTS,
 ];
 
-const REMEDIES = new Map<string, StepTemplate[]>(AREAS.flatMap((area) => Object.entries(area)));
+export const REMEDIES = new Map<string, StepTemplate[]>(AREAS.flatMap((area) => Object.entries(area)));
 
 /** The user's steps, then ours. A cause with neither gets the steps for finding out more. */
 export function remedyTemplates(cause: CauseId, userRules?: UserRules): StepTemplate[] {
