@@ -33,6 +33,11 @@ function leakEvidence({ leaked, recent, directory, leakedFiles }: PoolSeen): str
   ];
 }
 
+function exhaustion({ leaked, recent }: PoolSeen, full: boolean): Judgement['details'] {
+  if (!full) return { variant: 'nearly-full' };
+  return leaked === 0 && recent === 0 ? { variant: 'no-leak' } : {};
+}
+
 function judge(pool: PoolSeen): Judgement[] {
   const found = cause(pool);
   if (found === null) return [];
@@ -55,8 +60,7 @@ function judge(pool: PoolSeen): Judgement[] {
         ipam,
         directory,
         ...(range === null ? {} : { range }),
-        ...(leak ? { files: pathList(leakedFiles) } : {}),
-        ...(leak || full ? {} : { variant: 'nearly-full' }),
+        ...(leak ? { files: pathList(leakedFiles) } : exhaustion(pool, full)),
       },
     },
   ];

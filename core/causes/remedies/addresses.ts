@@ -1,6 +1,8 @@
 import type { Remedies } from '../definition.ts';
 import { removeFiles } from './steps.ts';
 
+const LEAK_POSSIBLE = ['', 'nearly-full'];
+
 export const ADDRESSES: Remedies = {
   'ipam-exhausted': [
     {
@@ -10,6 +12,7 @@ export const ADDRESSES: Remedies = {
     {
       text: 'Count the pods on {{node|the node}}. Far fewer pods than addresses means that addresses have leaked.',
       command: 'kubectl get pods -A -o wide --field-selector spec.nodeName={{node}}',
+      variants: LEAK_POSSIBLE,
     },
     {
       text: "On the node, compare host-local's leases, one file for each address, with the sandboxes that exist.",
@@ -19,6 +22,7 @@ export const ADDRESSES: Remedies = {
         'ls /var/lib/cni/networks/*; crictl pods',
       ],
       ipam: 'host-local',
+      variants: LEAK_POSSIBLE,
     },
     {
       text: "cniwatch cannot see into Calico's pools. Check the use of each pool and block, and look for leaks.",
@@ -56,7 +60,14 @@ export const ADDRESSES: Remedies = {
     },
     {
       text: "If live pods hold the addresses, enlarge {{range|the pool}}, lower kubelet's maxPods to fit it, or move pods to other nodes.",
+      variants: LEAK_POSSIBLE,
     },
+    {
+      text: 'Nothing has leaked: live pods hold every address. To free some now, move pods off {{node|the node}}.',
+      command: 'kubectl get pods -A -o wide --field-selector spec.nodeName={{node}}',
+      variants: ['no-leak'],
+    },
+    { text: "Enlarge {{range|the pool}}, or lower kubelet's maxPods to fit it.", variants: ['no-leak'] },
   ],
   'ipam-leak': [
     {

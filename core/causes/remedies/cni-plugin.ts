@@ -44,7 +44,7 @@ export const CNI_PLUGIN: Remedies = {
       variants: [''],
     },
     restartDaemon(
-      "Install the binary again. Restarting the plugin's pod on the node does that for the binaries that it ships.",
+      "If it still cannot run, install the binary again. Restarting the plugin's pod on the node does that for the binaries that it ships.",
     ),
   ],
   'cni-daemon-unavailable': [

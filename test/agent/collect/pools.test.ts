@@ -31,7 +31,13 @@ describe.concurrent('a host-local pool', () => {
     ]);
     node.addPod();
     expect((await inspect(node)).findings).toMatchObject([
-      { cause: 'ipam-exhausted', severity: 'critical', plugin: 'bridge', network: 'pods' },
+      {
+        cause: 'ipam-exhausted',
+        severity: 'critical',
+        plugin: 'bridge',
+        network: 'pods',
+        details: { variant: 'no-leak' },
+      },
     ]);
   });
 

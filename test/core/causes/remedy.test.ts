@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { createCatalogue } from '../../../core/causes/catalogue.ts';
-import { remedyTemplates } from '../../../core/causes/remedies/index.ts';
+import { REMEDIES, remedyTemplates } from '../../../core/causes/remedies/index.ts';
 import { fillRemedy, PLACEHOLDER } from '../../../core/causes/remedy.ts';
 import { shellQuote } from '../../../core/shell.ts';
 import { CAUSES_PAGE, causesPage } from '../../../scripts/causes-page.ts';
@@ -23,6 +23,10 @@ describe('the catalogue', () => {
     expect(catalogue.remedy({ ...NOTHING, cause: 'constructor' })).toEqual(
       catalogue.remedy({ ...NOTHING, cause: 'from-the-future' }),
     );
+  });
+
+  it('lists every cause that has a remedy, also those that only node facts can show', () => {
+    expect([...REMEDIES.keys()].filter((id) => !ids.includes(id))).toEqual([]);
   });
 
   it('is what docs/causes.md shows (npm run docs:causes)', async () => {
@@ -45,6 +49,12 @@ describe('remedies', () => {
       [command].flat().some((line) => !/^(kubectl|calicoctl) /.test(line)),
     );
     expect(onNode.filter(({ text }) => !text.startsWith('On the node'))).toEqual([]);
+  });
+
+  it('send nobody looking for a leak that the node has ruled out', () => {
+    const pool = (variant: string) => commands({ cause: 'ipam-exhausted', details: { ipam: 'host-local', variant } });
+    expect(pool('').join()).toContain('crictl pods');
+    expect(pool('no-leak').join()).not.toContain('crictl pods');
   });
 
   it('are specific to the plugin and the variant', () => {
