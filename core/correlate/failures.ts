@@ -162,8 +162,10 @@ function takeNamed(
   const episode = podEpisode(state, node, pod, sighting);
   const added = addToEpisode(state, episode, failure, sighting, attempt);
   const fromLog = failure.source !== 'event' && failure.source !== 'pod-status';
+  // An event can overtake the log, whose first line about the same sandbox names no pod.
+  const namesAttempt = fromLog || (state.mode === 'live' && attempt.sandboxId !== null);
   if (
-    fromLog &&
+    namesAttempt &&
     !seenOn.namedAttempts.some((known) => known.strand === attempt.strand && isSameAttempt(known, attempt))
   ) {
     pushBounded(seenOn.namedAttempts, attempt, MAX_RECENT_ATTEMPTS);

@@ -31,6 +31,15 @@ describe('an attempt counts once', () => {
     ]);
   });
 
+  test("when its event arrives before kubelet's lines", () => {
+    const cluster = world();
+    cluster.pod('a');
+    cluster.send(event(SAYS.noCalico, 'a', 'n1', cluster.now, 1), ...fourLines(SAYS.noCalico, 'a', 'n1', cluster.now));
+    expect(cluster.all()).toMatchObject([{ attempts: 1 }]);
+    expect(failureTotals(cluster.state)).toMatchObject([{ count: 1 }]);
+    expect(nodeDetail(cluster.state, 'n1').recentFailures).toMatchObject([{ pod: 'shop/a' }]);
+  });
+
   test('each retry of a teardown counts, though its sandbox is the same', () => {
     const cluster = world({ mode: 'past' });
     for (const second of [0, 15, 30]) cluster.send(...fourLines(SAYS.noTeardown, 'a', 'n1', START + second * 1000));
