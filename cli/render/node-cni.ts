@@ -14,7 +14,7 @@ const PATHS_FROM = { runtime: 'as the runtime says', preset: 'by the preset', fl
 function fileNote({ files, rules }: CniFacts, { role, error }: CniFacts['files'][number]): string {
   const winner = files.find((file) => file.role === 'active')?.name;
   const notes = {
-    active: error ? `${rules} picks it` : `${rules} uses it`,
+    active: `${rules} picks it`,
     shadowed: winner ? `${winner} sorts first` : 'never read',
     skipped: `${rules} passes over it`,
     ignored: 'not a config by its name',

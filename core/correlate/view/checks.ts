@@ -24,10 +24,12 @@ const CHECKS: { [Name in SourceName]-?: Rule<Data<Name>> } = {
   cni: {
     label: 'CNI config',
     causes: /^cni-(config|binary)-/,
-    describe: ({ active, confDir }) =>
-      active
-        ? `${active.file}: network ${active.network} (${active.plugins.join(', ')})`
-        : `no usable config in ${confDir}`,
+    describe: ({ active, confDir, binaries }) => {
+      const config = active && `${active.file}: network ${active.network} (${active.plugins.join(', ')})`;
+      const unusable = binaries.filter(({ state }) => state !== 'ok' && state !== 'unknown');
+      const faults = unusable.map(({ name, state }) => `binary ${name}: ${state}`);
+      return joined([config ?? `no usable config in ${confDir}`, ...faults], '; ');
+    },
     fails: ({ active }) => !active,
   },
   runtime: {
@@ -73,8 +75,11 @@ const CHECKS: { [Name in SourceName]-?: Rule<Data<Name>> } = {
   devices: {
     label: 'Devices',
     causes: /^device-/,
-    describe: ({ resources, from }) =>
-      `${plural(resources.length, 'resource')}, by kubelet's ${from === 'api' ? 'API' : from}`,
+    describe: ({ resources, from }) => {
+      const listed = `${plural(resources.length, 'resource')}, by kubelet's ${from === 'api' ? 'API' : from}`;
+      const absent = resources.filter(({ advertised }) => advertised === 0);
+      return joined([listed, ...absent.map(({ name }) => `${name}: none advertised`)], '; ');
+    },
   },
   host: {
     label: 'Host',

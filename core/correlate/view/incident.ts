@@ -73,6 +73,14 @@ function confidenceOf({ confirmed, cause }: LiveIncident): Incident['confidence'
   return confirmed ? 'confirmed' : 'likely';
 }
 
+/** The latest failure's words, unless it said nothing or belongs to an outage before the present finding. */
+function errorOf({ latest, findings }: LiveIncident, found: NodeFinding | undefined): string {
+  if (!latest) return found?.finding.summary ?? '';
+  const { endedAt, lead } = latest;
+  const isOutdated = endedAt !== null && findings.size > 0 && [...findings].every(({ since }) => since > endedAt);
+  return found && (isOutdated || isSilence(lead)) ? found.finding.summary : lead.diagnosis.error;
+}
+
 function describe(state: State, incident: LiveIncident): Incident {
   recount(incident);
   const { id, cause, plugin, network, scope, span, latest, resolvedAt } = incident;
@@ -80,7 +88,6 @@ function describe(state: State, incident: LiveIncident): Incident {
   const [found] = findings;
   const failing = resolvedAt === null ? failingNodes(incident) : [];
   const pods = new Set(episodesOf(incident, MAX_PODS).map(({ pod }) => pod));
-  const spoken = latest && !isSilence(latest.lead) ? latest.lead.diagnosis.error : undefined;
   const quiet = quietUntil(incident, failing);
   const drained = blockedDrains(incident).map(({ node }) => node);
   return {
@@ -95,7 +102,7 @@ function describe(state: State, incident: LiveIncident): Incident {
     operations: OPERATIONS.filter((operation) => span.operations.includes(operation)),
     summary: summarize(state, incident, found?.finding.subject ?? null, drained),
     explanation: state.catalogue.info(cause).explanation,
-    error: spoken ?? found?.finding.summary ?? latest?.lead.diagnosis.error ?? '',
+    error: errorOf(incident, found),
     nodes: namedNodes(incident)
       .map(({ name }) => name)
       .sort(),

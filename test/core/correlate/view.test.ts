@@ -1,0 +1,29 @@
+import { expect, test } from 'vitest';
+import { nodeDetail } from '../../../core/correlate/index.ts';
+import { cni, finding, ok, SAYS, world } from './world.ts';
+
+test('a reopened incident does not lead with the error of the outage before', () => {
+  const cluster = world();
+  cluster.report('n1', [finding('cni-binary-missing', { subject: 'host-local' })]);
+  cluster.stick(SAYS.noBinary, 'a');
+  expect(cluster.open()[0].error).toContain('failed to find plugin "host-local"');
+  cluster.report('n1', []);
+  cluster.remove('a');
+  cluster.wait(60);
+  cluster.report('n1', [finding('cni-binary-missing', { summary: 'bridge is gone.', since: cluster.now })]);
+  expect(cluster.all()).toMatchObject([{ state: 'open', error: 'bridge is gone.' }]);
+});
+
+test('a check that did not pass says what is wrong', () => {
+  const cluster = world();
+  const binaries = [{ name: 'bridge', role: 'plugin', path: null, state: 'missing', detail: null }];
+  const resources = [{ name: 'example.com/vf', advertised: 0, allocated: 0 }];
+  cluster.report('n1', [finding('cni-binary-missing'), finding('device-pool-unavailable', { severity: 'warning' })], {
+    cni: ok({ ...cni().data, binaries }),
+    devices: ok({ from: 'api', resources, allocations: [] }),
+  });
+  expect(nodeDetail(cluster.state, 'n1').checks.filter(({ state }) => state !== 'unknown')).toMatchObject([
+    { state: 'failed', text: '10-pods.conflist: network pods (bridge); binary bridge: missing' },
+    { state: 'warning', text: "1 resource, by kubelet's API; example.com/vf: none advertised" },
+  ]);
+});
