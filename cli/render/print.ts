@@ -27,10 +27,13 @@ export interface Format {
 
 export const isForPeople = ({ output }: Format): boolean => output === 'text' || output === 'wide';
 
+/** A terminal with no size says 0, and `kubectl attach` adds one to that to force a repaint. */
+export const terminalWidth = (columns = 0): number => (columns < 20 ? 80 : columns);
+
 export function currentView({ output, headers = true }: Format): View {
   const { isTTY, columns } = process.stdout;
   return {
-    width: isTTY ? columns || 80 : Infinity,
+    width: isTTY ? terminalWidth(columns) : Infinity,
     colour: isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
     now: Date.now(),
     wide: output === 'wide',

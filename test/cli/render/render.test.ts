@@ -6,7 +6,7 @@ import { renderIncidents } from '../../../cli/render/incidents.ts';
 import { renderNode } from '../../../cli/render/node.ts';
 import { renderNodeNews, renderNodes } from '../../../cli/render/nodes.ts';
 import { renderPod } from '../../../cli/render/pod.ts';
-import { formatAnswer, incidentsAnswer, nodeAnswer } from '../../../cli/render/print.ts';
+import { formatAnswer, incidentsAnswer, nodeAnswer, terminalWidth } from '../../../cli/render/print.ts';
 import { renderSilences } from '../../../cli/render/silences.ts';
 import { blindSpots, renderStatus } from '../../../cli/render/status.ts';
 import { incident, LONG_COMMAND, node, status, view } from './samples.ts';
@@ -227,4 +227,8 @@ describe('every view', () => {
       }),
     );
   });
+});
+
+test('a terminal that reports no usable size is taken for 80 columns', () => {
+  expect([undefined, 0, 1, 40, 200].map(terminalWidth)).toEqual([80, 80, 80, 40, 200]);
 });
