@@ -36,15 +36,16 @@ function save(path: string, saved: Saved): void {
 }
 
 /** Gives the redacted changes so far, after noting how `files` differ from those of the last call, or the last run. */
-export function createHistory(stateDir: string | undefined): (confDir: string, files: DiskFile[]) => Change[] {
+export function createHistory(
+  stateDir: string | undefined,
+): (confDir: string, files: DiskFile[], now: number) => Change[] {
   const path = stateDir === undefined ? null : join(stateDir, 'cni-history.json');
   let saved = path === null ? null : load(path);
   let isFirstLook = true;
 
-  return (confDir, files) => {
+  return (confDir, files, now) => {
     const texts: Texts = {};
     for (const { name, text } of files) if (text !== null) texts[name] = shorten(displayText(text));
-    const now = Date.now();
     // Of a change made while the agent was down, only the file knows the time.
     const written = new Map(isFirstLook ? files.map(({ name, modifiedAt }) => [name, modifiedAt]) : []);
     const timeOf = (name: string): number => Math.min(written.get(name) ?? now, now);

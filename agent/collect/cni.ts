@@ -36,6 +36,8 @@ export function cniCollector({ host, options, observations, signal }: Surroundin
   }
 
   async function collect(): Promise<Source<CniSeen>> {
+    // Before the wait, so that a change comes ahead of the failures that it causes.
+    const noticedAt = Date.now();
     const snapshot = await settle();
     const { seen, directory } = snapshot;
     const earlier = last?.snapshot;
@@ -45,7 +47,7 @@ export function cniCollector({ host, options, observations, signal }: Surroundin
     } else {
       // A clock that was set back leaves files in the future.
       seen.changedAt = Math.min(seen.changedAt, Date.now());
-      seen.history = recordHistory(seen.confDir, directory.files);
+      seen.history = recordHistory(seen.confDir, directory.files, noticedAt);
     }
     const faults = faultsOf(snapshot);
     // CRI-O loads a config once its binary is there, and needs time for that too.

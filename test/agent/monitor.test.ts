@@ -68,6 +68,14 @@ describe.concurrent('the monitor', () => {
     expect(everRaised()).toEqual(['cni-config-missing']);
   });
 
+  test('dates a change by when it was noticed, not by when the files had settled', async ({ makeNode, monitor }) => {
+    const node = await makeNode({ runtime: 'none' });
+    const { facts, findings, shows } = await monitor(node, WITHOUT_POLLS);
+    node.writeConfig('{');
+    await shows('cni-config-invalid');
+    expect(findings()[0].since - facts().cni.data.history.at(-1).time).toBeGreaterThan(350);
+  });
+
   test('keeps watching after the directory is removed and made again', async ({ makeNode, monitor }) => {
     const node = await makeNode({ runtime: 'none' });
     const { shows } = await monitor(node, WITHOUT_POLLS);
