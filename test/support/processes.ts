@@ -19,8 +19,8 @@ function toArguments(flags: Flags) {
 }
 
 /** The built program as a real child process. The caller stops it. */
-function startDaemon(command: string, flags: Flags, env: NodeJS.ProcessEnv) {
-  const child = spawn(process.execPath, [CNIWATCH, command, ...toArguments(flags)], {
+function startDaemon(command: string, flags: Flags, env: NodeJS.ProcessEnv, node = process.execPath) {
+  const child = spawn(node, [CNIWATCH, command, ...toArguments(flags)], {
     env: { ...process.env, KUBECONFIG: '/nonexistent', ...env },
     stdio: ['ignore', 'ignore', 'pipe'],
   });
@@ -45,8 +45,8 @@ function startDaemon(command: string, flags: Flags, env: NodeJS.ProcessEnv) {
 export type Daemon = ReturnType<typeof startDaemon>;
 
 /** Needs `aggregator`, `nodeName`, `hostRoot` and `stateDir`. It returns at once. */
-export function startAgent(flags: Flags, env: NodeJS.ProcessEnv = {}): Daemon {
-  return startDaemon('agent', { reconnectDelay: '50ms', ...flags }, env);
+export function startAgent(flags: Flags, env: NodeJS.ProcessEnv = {}, node?: string): Daemon {
+  return startDaemon('agent', { reconnectDelay: '50ms', ...flags }, env, node);
 }
 
 /**

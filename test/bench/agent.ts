@@ -1,0 +1,15 @@
+import { measureFollowing } from './agent-log.ts';
+import { measureMemory, measureUpkeep } from './agent-rest.ts';
+import { nodeVersion, PODS, VFS, withRig } from './agent-rig.ts';
+import { heading } from './report.ts';
+
+/** What the built agent costs a node. BENCH_NODE names another Node.js to run it with. */
+export async function run() {
+  heading(`Agent on Node.js ${nodeVersion()}: at rest, with ${PODS} pods and ${VFS} VFs`);
+  await withRig(async (rig) => {
+    const reports = await Promise.all([measureMemory(rig), measureUpkeep(rig, 'journal'), measureUpkeep(rig, 'file')]);
+    for (const report of reports) report();
+  });
+  heading('Agent: following a log with 1% failures');
+  for (const logKind of ['file', 'journal'] as const) await withRig((rig) => measureFollowing(rig, logKind));
+}
