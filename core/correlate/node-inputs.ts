@@ -42,6 +42,8 @@ function noteChanges(state: State, node: NodeTrack, before: NodeState | null, af
     const text = `${node.name} ${after.cordoned ? 'was cordoned, as for a drain' : 'was uncordoned'}.`;
     noteOnNode(state, node, { time, kind: 'drain', text });
   }
+  // In a bundle the agent's id may have come first, and a node in a container has another than its kernel.
+  if (!before && !state.kubernetes) node.bootId = null;
   noteBoot(state, node, after.bootId);
 }
 
@@ -125,7 +127,7 @@ export function applyReport(
     if (cni) noteConfigChanges(state, node, cniBefore, cni);
   }
   // The Node is the authority on boots; two sources that lag each other would show each reboot twice.
-  if (!state.kubernetes) noteBoot(state, node, dataOf(facts.host)?.bootId ?? null);
+  if (!state.kubernetes && !node.api) noteBoot(state, node, dataOf(facts.host)?.bootId ?? null);
   const newest = (dataOf(facts.sandboxes) ?? []).reduce(
     (time, { ready, createdAt }) => Math.max(time, ready ? createdAt : 0),
     0,

@@ -27,3 +27,13 @@ test('a check that did not pass says what is wrong', () => {
     { state: 'warning', text: "1 resource, by kubelet's API; example.com/vf: none advertised" },
   ]);
 });
+
+test.each(['agent', 'Node'])("a bundle's two boot ids are no reboot, with the %s's first", (first) => {
+  const cluster = world({ mode: 'past' });
+  const steps = [
+    () => cluster.report('n1', [finding('cni-binary-missing')], { host: ok({ bootId: 'of-the-kernel' }) }),
+    () => cluster.node('n1'),
+  ];
+  for (const step of first === 'agent' ? steps : steps.toReversed()) step();
+  expect(cluster.open()[0].timeline.map(({ kind }) => kind)).not.toContain('reboot');
+});
