@@ -45,7 +45,7 @@ const STATEMENTS: Statement[] = [
   },
   { start: /^PodSandboxStatus (?:\S+ )?from runtime service failed:? ?/, operation: unlessGone('other') },
   { start: /^Error syncing pod[^,]{0,700}, skipping:? ?/, operation: syncOperation },
-  { start: /^(?=error killing pod: )/, operation: syncOperation },
+  { start: /^(?:killPodWithSyncResult failed:? ?|(?=error killing pod: ))/, operation: syncOperation },
   { start: /^Container runtime (?:network )?not ready/, operation: 'not-ready', whole: true },
   { start: /^Container runtime sanity check failed:? ?/, operation: 'not-ready' },
   { start: /^(?:Unable to update cni|Error (?:loading|validating) CNI) config/, operation: 'not-ready', whole: true },

@@ -56,6 +56,7 @@ describe("the agent's reader", () => {
       `"StopPodSandbox from runtime service failed" err="boom" podSandboxID="${ID}"`,
       { sandboxId: ID, message: 'boom' },
     ],
+    ['teardown', `"killPodWithSyncResult failed" err="failed to \\"KillPodSandbox\\" for it"`, { pod: null }],
     ['teardown', `StopPodSandbox "${ID}" from runtime service failed: boom`, { sandboxId: ID, message: 'boom' }],
     [
       'teardown',
