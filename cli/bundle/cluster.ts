@@ -1,4 +1,5 @@
 import type { PodState } from '../../core/model/cluster.ts';
+import type { PodRef } from '../../core/model/failure.ts';
 import type { Input } from '../../core/model/input.ts';
 import { plural } from '../../core/text.ts';
 import type { KubeClient, WatchedResource } from '../../kube/client.ts';
@@ -24,7 +25,7 @@ function subjectOf(input: Input): { node: string | null; pod: PodName } {
 
 /** What `scan` would read, without the pods that have no part in any failure. */
 export async function addClusterData(contents: Contents, kube: KubeClient, node: string | undefined): Promise<void> {
-  let anyRead = false;
+  const read = new Set<WatchedResource>();
   async function list(resource: WatchedResource, wanted: (input: Input) => boolean): Promise<Input[]> {
     const inputs: Input[] = [];
     let leftOut = 0;
@@ -34,7 +35,7 @@ export async function addClusterData(contents: Contents, kube: KubeClient, node:
         if (inputs.length < MAX_INPUTS) inputs.push(input);
         else leftOut++;
       });
-      anyRead = true;
+      read.add(resource);
     });
     if (leftOut)
       contents.miss(`${leftOut} Kubernetes ${resource}`, `a bundle holds ${plural(MAX_INPUTS, 'record')} of each kind`);
@@ -47,18 +48,27 @@ export async function addClusterData(contents: Contents, kube: KubeClient, node:
     list('attachments', () => true),
     list('events', (input) => isHere(subjectOf(input).node ?? node ?? null)),
   ]);
-  // A pod that failed and runs now shows that its failure is over.
-  const failed = new Set(events.flatMap((input) => (input.kind === 'failure' ? keyOf(input.failure.pod) : [])));
+  // A pod that failed and runs now, or is gone, shows that its failure is over.
+  const failed = new Map<string, PodRef>();
+  for (const input of events) {
+    if (input.kind === 'failure' && input.failure.pod) failed.set(keyOf(input.failure.pod), input.failure.pod);
+  }
+  const gone = new Map(failed);
   const kept = new Set<string>();
   const pods = await list('pods', (input) => {
     if (input.kind !== 'pod') return isHere(subjectOf(input).node);
+    gone.delete(keyOf(input.pod));
     const wanted = isHere(input.pod.node) && (!isHealthy(input.pod) || failed.has(keyOf(input.pod)));
     if (wanted) kept.add(keyOf(input.pod));
     return wanted;
   });
   const telling = events.filter((input) => {
     const subject = subjectOf(input);
-    return kept.has(keyOf(subject.pod)) || (isHere(subject.node) && (input.kind !== 'note' || !subject.pod));
+    const isPlaced = isHere(subject.node);
+    if (gone.has(keyOf(subject.pod))) return isPlaced;
+    return kept.has(keyOf(subject.pod)) || (isPlaced && (input.kind !== 'note' || !subject.pod));
   });
-  if (anyRead) contents.addJsonLines('cluster/inputs.jsonl', [...nodes, ...attachments, ...pods, ...telling]);
+  const deletions = [...(read.has('pods') ? gone.values() : [])].map((pod): Input => ({ kind: 'pod-deleted', pod }));
+  if (read.size === 0) return;
+  contents.addJsonLines('cluster/inputs.jsonl', [...nodes, ...attachments, ...pods, ...telling, ...deletions]);
 }

@@ -113,3 +113,19 @@ test('of a cluster, of one node, and with the aggregator down', async () => {
   });
   expect(existsSync(none)).toBe(false);
 });
+
+test('a pod that is gone is not stuck, and its first try at a volume is no incident', async () => {
+  const { api, run } = await inCluster();
+  const [failed, started] = ['failed', 'started'].map((name) => podObject({ name, node: 'n1' }));
+  const firstTry = 'MountVolume.SetUp failed for volume "tls" : failed to sync secret cache: timed out';
+  api.put(
+    nodeObject('n1'),
+    eventObject(failed, sandboxError('bridge', 'no IP addresses available in range set')),
+    eventObject(started, firstTry, { reason: 'FailedMount' }),
+    eventObject(started, 'Started container main', { reason: 'Started' }),
+  );
+  const file = join(tempDir(), 'cluster.tar.gz');
+  await run('bundle', '-f', file);
+  const { incidents } = JSON.parse((await cniwatch(['explain', file, '-o', 'json'])).stdout);
+  expect(incidents).toMatchObject([{ cause: 'ipam-exhausted', podCount: 1, stuckPods: 0 }]);
+});
