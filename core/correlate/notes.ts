@@ -36,7 +36,11 @@ function applyPodNote(state: State, note: Note): void {
   if (note.node !== null) placePod(state, pod, note.node);
   if (note.kind === 'context') return addContext(state, pod, note);
   // Where there is an API, the pod's status says this better than an event's age does.
-  if (note.kind === 'pod-started' && state.mode === 'past') markStarted(state, pod, note.time);
+  if (note.kind === 'pod-started' && state.mode === 'past') {
+    // After a quick reboot kubelet never says that it is ready, but a pod that had to wait for the network shows it.
+    if (pod.episode?.atStartup && pod.episode.node.startingUp) finishStartup(state, pod.episode.node, note.time);
+    markStarted(state, pod, note.time);
+  }
   reviewPod(state, pod);
 }
 

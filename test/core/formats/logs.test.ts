@@ -129,6 +129,14 @@ describe('a whole log', () => {
     expect(await incidentsOf(START_UP, notReady('10:00:01'), notReady('10:00:06'), last)).toEqual([]);
   });
 
+  test('a start-up is no incident when only the start of a pod that waited shows readiness', async () => {
+    const pod = `pod="shop/cart-0" podUID="${UID}"`;
+    const waits = klog(`"Error syncing pod, skipping" err="network is not ready: ${NOT_READY}" ${pod}`, '10:00:02');
+    const starts = (name) => klog(`"Observed pod startup duration" pod="shop/${name}"`, '10:00:20');
+    expect(await incidentsOf(START_UP, notReady('10:00:01'), waits, starts('cart-0'))).toEqual([]);
+    expect(await incidentsOf(START_UP, waits, starts('on-host-network'))).toMatchObject([{ podCount: 1 }]);
+  });
+
   test('a start-up that never becomes ready is one', async () => {
     expect(await incidentsOf(START_UP, notReady('10:00:01'), notReady('10:09:01'))).toMatchObject([
       { cause: 'cni-config-missing' },
