@@ -10,6 +10,14 @@ import type { NodeTrack, State } from './state.ts';
 const RESOURCE_KEY = 'k8s.v1.cni.cncf.io/resourceName';
 const NO_CURE = 'Recreating the pod will not help.';
 
+/** For a summary, by variant. */
+export const REASON_IN_SHORT: Record<string, string> = {
+  'admitted-early': 'admitted before the device plugin registered',
+  'annotation-missing': "the attachment's resourceName is missing or wrong",
+  'resource-not-requested': 'the pod requests none',
+  'too-few-requested': 'the pod requests too few',
+};
+
 export interface DeviceReason {
   details: Details;
   proof: Evidence;

@@ -5,6 +5,7 @@ import { take } from '../bounded.ts';
 import { isStopping, recount, spanOf } from '../membership.ts';
 import { podLabel } from '../pods.ts';
 import { quietUntil } from '../quiet.ts';
+import { REASON_IN_SHORT } from '../sriov.ts';
 import { type Episode, type LiveIncident, type PodTrack, SEVERITY_RANK, type State } from '../state.ts';
 import { isSilence } from '../strands.ts';
 import { MINUTE, optionalTimestamp, timestamp } from '../time.ts';
@@ -81,6 +82,11 @@ function errorOf({ latest, findings }: LiveIncident, found: NodeFinding | undefi
   return found && (isOutdated || isSilence(lead)) ? found.finding.summary : lead.diagnosis.error;
 }
 
+function subjectOf({ cause, latest }: LiveIncident, found: NodeFinding | undefined): string | null {
+  if (cause !== 'sriov-device-unassigned') return found?.finding.subject ?? null;
+  return REASON_IN_SHORT[latest?.verdict?.details.variant ?? ''] ?? null;
+}
+
 function describe(state: State, incident: LiveIncident): Incident {
   recount(incident);
   const { id, cause, plugin, network, scope, span, latest, resolvedAt } = incident;
@@ -100,7 +106,7 @@ function describe(state: State, incident: LiveIncident): Incident {
     severity: severityOf(state, incident, found),
     confidence: confidenceOf(incident),
     operations: OPERATIONS.filter((operation) => span.operations.includes(operation)),
-    summary: summarize(state, incident, found?.finding.subject ?? null, drained),
+    summary: summarize(state, incident, subjectOf(incident, found), drained),
     explanation: state.catalogue.info(cause).explanation,
     error: errorOf(incident, found),
     nodes: namedNodes(incident)

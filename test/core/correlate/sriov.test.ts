@@ -66,3 +66,13 @@ test('a pod refused at admission is counted once and cured by recreation', () =>
   expect(incident).toMatchObject({ cause: 'device-pool-unavailable', severity: 'warning', attempts: 1 });
   expect([...stuckPods(cluster.state, incident.id)]).toMatchObject([{ recreate: { resource: VFS } }]);
 });
+
+test('the summary tells the reasons apart', () => {
+  const faults = [{}, { attachment: { resourceName: null } }, { resources: {} }, { times: 2 }];
+  expect(faults.map((fault) => /\((.*)\)/.exec(withoutVf(fault).incident.summary)[1])).toEqual([
+    'admitted before the device plugin registered',
+    "the attachment's resourceName is missing or wrong",
+    'the pod requests none',
+    'the pod requests too few',
+  ]);
+});
