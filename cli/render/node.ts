@@ -13,10 +13,11 @@ import { age, ago, joined } from './words.ts';
 const RECENT_FAILURES = 5;
 const MAX_EVIDENCE_LENGTH = 1000;
 
-function verdict({ name, findings, unknown, readiness, kubernetes }: NodeDetail): string {
+function verdict({ name, findings, unknown, readiness, kubernetes, incidents }: NodeDetail): string {
   const noAgent = unknown.find(({ source }) => source === 'agent');
   if (noAgent) return `Nothing current is known of node ${name}: ${noAgent.reason}`;
-  if (readiness === 'ready') return `Node ${name} passes every check.`;
+  const open = incidents.length > 0 ? `, but has ${plural(incidents.length, 'open incident')}` : '';
+  if (readiness === 'ready') return `Node ${name} passes every check${open}.`;
   if (readiness === 'unknown') return `No fault found on node ${name}, but not everything could be checked.`;
   const unnoticed = readiness === 'broken' && kubernetes === 'Ready' ? ', though Kubernetes says Ready' : '';
   return `Node ${name} has ${plural(findings.length, 'finding')}${unnoticed}.`;

@@ -232,3 +232,8 @@ describe('every view', () => {
 test('a terminal that reports no usable size is taken for 80 columns', () => {
   expect([undefined, 0, 1, 40, 200].map(terminalWidth)).toEqual([80, 80, 80, 40, 200]);
 });
+
+test('a node that passes its checks does not hide its open incidents', () => {
+  const passing = node({ name: 'n1', readiness: 'ready', findings: [], unknown: [], incidents: ['a', 'b'] });
+  expect(renderNode(view(), passing)[0]).toBe('READY  Node n1 passes every check, but has 2 open incidents.');
+});
