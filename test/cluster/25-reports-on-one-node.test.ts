@@ -170,7 +170,7 @@ describe.concurrent('with repair off', () => {
 describe('with repair on', () => {
   beforeAll(async () => {
     const before = await aggregatorPod();
-    const repair = { mode: 'on', selector: 'restart-on-reboot=true' };
+    const repair = { mode: 'on', selector: 'restart-on-reboot=true', devicePluginSelector: 'app=failed-plugin' };
     await install({ ...values, actions: { nodeCondition, repair } });
     expect((await aggregatorPod()).metadata.uid).not.toBe(before.metadata.uid);
   });
@@ -185,18 +185,24 @@ describe('with repair on', () => {
     await webhook.told(id, 'opened', 'resolved');
     await conditionBecomes(n1, { status: 'False' });
     await onTimeline(id, 'PodSandboxUnavailable=False');
+    expect((await incidentById(id)).timeline.filter(({ kind }) => kind === 'notification')).toHaveLength(2);
     expect(await diagnoses(pods, 'stalled')).toMatchObject([{ count: 1 }]);
   });
 
   test.concurrent('report 4: the pod is recreated once, after the plugin is back, and runs', async () => {
+    const plugins = await workloads('plugin');
+    const containers = [container('plugin', { command: ['/no-such-program'] })];
+    await plugins.deploy('failed-plugin', 1, { node: n2, spec: { containers, hostNetwork: true } });
     repaired = await admitEarly(n2);
     const { id, pods, name, isUntouched, isReplacedOnce } = repaired;
-    await onTimeline(id, `Repair waits until n2 advertises ${VF_RESOURCE}`);
+    await onTimeline(id, `to restart the failed device plugin, as n2 does not advertise ${VF_RESOURCE}`);
+    await api.delete(`/apis/apps/v1/namespaces/${plugins.namespace}/deployments/failed-plugin`);
     await isUntouched();
 
     await startDevicePlugin(n2);
     await isReplacedOnce();
     expect(texts((await incidentById(id)).timeline).match(/^Deleted [^,]+/gm)).toEqual([
+      expect.stringContaining(`Deleted ${plugins.namespace}/failed-plugin-`),
       `Deleted ${pods.namespace}/${name}`,
     ]);
   });

@@ -64,6 +64,7 @@ describe.concurrent('on two nodes at once', () => {
       state: 'resolved',
       nodes: ['n3'],
       pods: [{ name: 'with-init' }],
+      summary: expect.stringContaining('as expected after a reboot'),
       error: expect.stringContaining('run its init containers again'),
     });
     const { bootID } = (await api.get('/api/v1/nodes/n3')).status.nodeInfo;
@@ -124,6 +125,7 @@ test('report 2: pods that wait for annotations on three Ready nodes are one inci
   });
   expect(podNames(incident)).toEqual(names);
   expect(texts(incident.evidence)).toContain(`ErrorAddingLogicalPort: ${complaint}`);
+  expect(incident.timeline[0].text).toContain(complaint);
   expect(await webhook.told(incident.id, 'opened')).toMatchObject(wanted);
   await onEveryNode((node) => conditionBecomes(node, { status: 'True', reason: 'NetworkControllerStalled' }));
   expect(await onEveryNode((node) => node.readyStatus())).toEqual(['True', 'True', 'True']);
