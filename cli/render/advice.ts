@@ -20,10 +20,10 @@ function commandLines(view: View, command: string): string[] {
   return paragraph(view, pointer, { lead: COMMAND_INDENT, tone: 'dim' });
 }
 
-export function fixSection(view: View, remedy: readonly RemedyStep[]): string[] {
+export function fixSection(view: View, remedy: readonly RemedyStep[], title = 'Fix'): string[] {
   const steps = remedy.flatMap(({ text, command }, index) => [
     ...paragraph(view, text, { lead: `  ${index + 1}. ` }),
     ...(command ? commandLines(view, command) : []),
   ]);
-  return section(view, 'Fix', steps);
+  return section(view, title, steps);
 }

@@ -1,6 +1,7 @@
 import type { Incident, IncidentDetail, Member, TimelineEntry } from '../../core/model/incident.ts';
 import { plural, shorten } from '../../core/text.ts';
 import { fixSection, headline } from './advice.ts';
+import { foldTimeline } from './fold-timeline.ts';
 import { blocks, type Field, fields, paragraph, section } from './layout.ts';
 import { type Column, table } from './table.ts';
 import type { View } from './view.ts';
@@ -22,9 +23,12 @@ const MEMBER_COLUMNS: Column<Member>[] = [
   { header: 'ERROR', value: (member) => member.error, wide: true },
 ];
 
+/** Nothing was attempted there, so its count of attempts is not shown. */
+const isPhaseChange = ({ operations }: Incident): boolean => operations.join() === 'phase';
+
 function podsText(incident: Incident, limit: number): string | null {
   const { podCount, stuckPods, attempts, pods, state } = incident;
-  const tries = attempts > 0 && plural(attempts, 'attempt');
+  const tries = attempts > 0 && !isPhaseChange(incident) && plural(attempts, 'attempt');
   if (!podCount) return tries ? `none named, ${tries}` : state === 'open' ? 'none has failed yet' : null;
   const stuck = state === 'open' && stuckPods > 0 && stuckPods < podCount && `${stuckPods} still stuck`;
   const names = limit > 0 && pods.length > 0 && someOf(pods.map(podName), limit, podCount);
@@ -59,25 +63,19 @@ function withShortIds(view: View, text: string): string {
   return view.wide || view.width === Infinity ? text : text.replace(/"([\da-f]{13})[\da-f]{51}"/g, '"$1"');
 }
 
+/** Plugins put line breaks in their errors, often just before a closing quote. */
+const onOneLine = (text: string): string =>
+  text
+    .split('\n')
+    .map((line) => line.trim())
+    .join(' ');
+
 function evidenceLines(view: View, { evidence }: Incident, limits: Limits): string[] {
   const shown = evidence
     .slice(0, limits.evidence)
-    .map(({ source, text }): Field => [source, shorten(withShortIds(view, text), limits.text)]);
+    .map(({ source, text }): Field => [source, shorten(withShortIds(view, onOneLine(text)), limits.text)]);
   const more = evidence.length - shown.length;
   return fields(view, [...shown, ['', more ? `and ${more} more` : null, 'dim']]);
-}
-
-/** Of failures in a row, the first stands for the rest: the pods' table names them. */
-function foldFailures(timeline: readonly TimelineEntry[]): TimelineEntry[] {
-  const runs: Array<{ first: TimelineEntry; more: number }> = [];
-  for (const entry of timeline) {
-    const run = runs.at(-1);
-    if (run?.first.kind === 'failure' && entry.kind === 'failure') run.more++;
-    else runs.push({ first: entry, more: 0 });
-  }
-  return runs.map(({ first, more }) =>
-    more ? { ...first, text: `${first.text} (and ${plural(more, 'more failure')})` } : first,
-  );
 }
 
 function timelineLines(view: View, incident: Incident, limits: Limits): string[] {
@@ -86,17 +84,18 @@ function timelineLines(view: View, incident: Incident, limits: Limits): string[]
   const entries = limits === BRIEF ? incident.timeline.filter(isNews).slice(-limits.timeline) : incident.timeline;
   return fields(
     view,
-    (view.wide ? entries : foldFailures(entries)).map(({ time, node, text }) => {
+    (view.wide ? entries : foldTimeline(entries)).map(({ time, node, text }) => {
       const where = incident.nodes.length > 1 && node && !text.includes(node) && node;
       return [time ? clock(time) : '-', joined([where, shorten(text, limits.text)], ': ')];
     }),
   );
 }
 
-function memberLines(view: View, members: Member[], podCount: number): string[] {
-  const more = podCount - members.length;
+function memberLines(view: View, members: Member[], incident: Incident): string[] {
+  const columns = MEMBER_COLUMNS.filter(({ header }) => header !== 'ATTEMPTS' || !isPhaseChange(incident));
+  const more = incident.podCount - members.length;
   const rest = members.length && more > 0 ? [`  and ${more} more`] : [];
-  return [...table(view, MEMBER_COLUMNS, members, '  '), ...rest];
+  return [...table(view, columns, members, '  '), ...rest];
 }
 
 /** The answer, then the evidence, then the fix. `whole` adds the pods' table and the full timeline. */
@@ -111,8 +110,8 @@ export function renderIncident(view: View, incident: Incident & Partial<Incident
     ],
     incident.explanation ? paragraph(view, incident.explanation, { lead: '  ' }) : [],
     section(view, 'Evidence', evidenceLines(view, incident, limits)),
-    section(view, 'Pods', memberLines(view, members, incident.podCount)),
+    section(view, 'Pods', memberLines(view, members, incident)),
     section(view, 'Timeline', timelineLines(view, incident, limits)),
-    open || whole ? fixSection(view, incident.remedy) : [],
+    open || whole ? fixSection(view, incident.remedy, open ? 'Fix' : 'Fix, if it comes back') : [],
   );
 }

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { renderIncidentNews } from '../../../cli/render/incident-news.ts';
+import { renderIncident } from '../../../cli/render/incident.ts';
 import { renderIncidents } from '../../../cli/render/incidents.ts';
 import { renderNode } from '../../../cli/render/node.ts';
 import { renderNodeNews, renderNodes } from '../../../cli/render/nodes.ts';
@@ -69,6 +70,31 @@ Fix
     const shown = (wide: boolean) => text(renderIncidents(view({ wide }), [incident({ timeline })], true));
     expect(shown(false)).toContain('Timeline\n  -  a (and 2 more failures)\n\n');
     expect(shown(true)).toContain('Timeline\n  -  a\n  -  b\n  -  c\n');
+  });
+
+  test('so is the same thing on one node or pod after another, but not twice on one node', () => {
+    const entry = (kind, node: string, text: string) => ({ time: null, kind, node, text });
+    const timeline = [
+      ...['n1', 'n2', 'n3', 'n3'].map((node) => entry('config', node, 'CNI config 10.conf was changed.')),
+      ...['n1', 'n2'].map((node) => entry('action', node, `Set the condition on ${node}.`)),
+      ...['a', 'b'].map((pod) => entry('recovered', 'n1', `shop/${pod} has a sandbox.`)),
+      entry('recovered', 'n1', 'shop/c is gone.'),
+    ];
+    expect(text(renderIncidents(view(), [incident({ timeline })], true))).toContain(`Timeline
+  -  CNI config 10.conf was changed. (and 2 more nodes)
+  -  CNI config 10.conf was changed.
+  -  Set the condition on n1. (and 1 more node)
+  -  shop/a has a sandbox. (and 1 more pod)
+  -  shop/c is gone.
+`);
+  });
+
+  test.each([
+    ['a line break in the evidence is a space', { evidence: [{ source: 'event', text: "'late\n'" }] }, "'late '\n"],
+    ['a phase change has no attempts', { operations: ['phase'] }, '10 still stuck: '],
+    ['the fix of a resolved one is not for now', { state: 'resolved' }, '\nFix, if it comes back\n'],
+  ])('%s', (_, changes, wanted) => {
+    expect(text(renderIncident(view(), incident(changes), true))).toContain(wanted);
   });
 
   test("in a table, the summary gives way before a node's name does", () => {
