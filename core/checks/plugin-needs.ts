@@ -11,7 +11,7 @@ function judge(need: NeedSeen): Judgement {
     return { ...shared, cause: 'cni-daemon-unavailable', summary, details: { [key]: target } };
   }
   const evidence =
-    kind === 'api' ? [`A handshake from this node, with no credentials and the settings of ${kubeconfig}`] : [];
+    kind === 'api' ? [`The agent tried a handshake itself, with the settings of ${kubeconfig} and no credentials`] : [];
   if (fault === 'refused' || fault === 'timed-out') {
     const summary = `The ${plugin} plugin cannot reach the API server at ${target}: ${detail}.`;
     return {

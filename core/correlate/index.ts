@@ -1,6 +1,14 @@
 export { apply, finish } from './apply.ts';
 export { restore, takeChanges } from './persist.ts';
-export { failureTotals, incidentNamespaces, kubernetesNode, nodeFacts, type StuckPod, stuckPods } from './queries.ts';
+export {
+  failureTotals,
+  incidentNamespaces,
+  isAdvertised,
+  kubernetesNode,
+  nodeFacts,
+  type StuckPod,
+  stuckPods,
+} from './queries.ts';
 export { createState, type State } from './state.ts';
 export { REOPEN_WINDOW_MS } from './time.ts';
 export { compareIncidents, incidentDetail, listIncidents } from './view/incident.ts';

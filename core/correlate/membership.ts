@@ -65,7 +65,11 @@ function gatherEvidence(state: State, incident: LiveIncident, episode: Episode):
       record(state, incident, { time: last.time, kind: 'earlier-cause', node: node.name || null, text });
     }
   }
-  for (const context of pod?.context ?? []) addSample(incident, `context ${context.text.slice(0, 24)}`, context);
+  for (const { time, source, text } of pod?.context ?? []) {
+    // A controller may have complained long before any pod failed, and that is when the fault began.
+    if (addSample(incident, `context ${text.slice(0, 24)}`, { source, text }) && time !== null)
+      record(state, incident, { time, kind: 'earlier-cause', node: null, text });
+  }
 }
 
 export function isStopping({ pod, lead }: Episode): boolean {

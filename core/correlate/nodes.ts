@@ -5,7 +5,7 @@ import type { Readiness } from '../model/incident.ts';
 import { pushBounded } from './bounded.ts';
 import type { Happening, NodeTrack, State } from './state.ts';
 import { SECOND } from './time.ts';
-import { record } from './timeline.ts';
+import { recordOnce } from './timeline.ts';
 
 const MAX_HISTORY = 50;
 const MAX_FAILURE_BUCKETS = 240;
@@ -83,7 +83,8 @@ export function trackReadiness(state: State, node: NodeTrack): void {
 export function noteOnNode(state: State, node: NodeTrack, happening: Omit<Happening, 'node'>): void {
   const entry = { ...happening, node: node.name || null };
   pushBounded(node.history, entry, MAX_HISTORY);
-  for (const incident of node.incidents) if (incident.resolvedAt === null) record(state, incident, entry);
+  // After a restart an agent tells its history again, which a restored timeline already holds.
+  for (const incident of node.incidents) if (incident.resolvedAt === null) recordOnce(state, incident, entry);
 }
 
 export function countFailures(node: NodeTrack, time: number, count: number): void {

@@ -17,9 +17,9 @@ const ORPHAN_NOTE_MS = 5 * MINUTE;
 /** A node that is not ready for longer than this was not merely starting. */
 const STARTUP_MS = 5 * MINUTE;
 
-function addContext(state: State, pod: PodTrack, { source, text }: Note): void {
+function addContext(state: State, pod: PodTrack, { source, text, time }: Note): void {
   const context = (pod.context ??= []);
-  const evidence = { source, text: detach(shorten(text, MAX_CONTEXT_LENGTH)) };
+  const evidence = { source, time, text: detach(shorten(text, MAX_CONTEXT_LENGTH)) };
   if (context.some((known) => known.text === evidence.text)) return;
   pushBounded(context, evidence, MAX_CONTEXT);
   if (pod.episode) refresh(state, pod.episode);

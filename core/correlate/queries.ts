@@ -1,6 +1,7 @@
 import type { CauseId, Operation } from '../model/cause.ts';
 import type { NodeState, PodState } from '../model/cluster.ts';
 import type { NodeFacts } from '../model/facts.ts';
+import { advertises } from './sriov.ts';
 import type { Episode, State } from './state.ts';
 
 export interface StuckPod {
@@ -42,6 +43,11 @@ export function kubernetesNode(state: State, name: string): NodeState | null {
 
 export function nodeFacts(state: State, name: string): NodeFacts | null {
   return state.nodes.get(name)?.facts ?? null;
+}
+
+export function isAdvertised(state: State, name: string, resource: string): boolean {
+  const node = state.nodes.get(name);
+  return node !== undefined && advertises(node, resource);
 }
 
 /** Failed attempts since the state was made. */

@@ -53,6 +53,19 @@ function annotationFault(
     : `names the resource ${resourceName}, which the node lacks; the pod requests ${meant}`;
 }
 
+/** After a reboot the Node can show its old figure for a while, so the agent's word that there are none also counts. */
+export function advertises({ api, facts }: NodeTrack, resource: string): boolean {
+  const seen = dataOf(facts.devices)?.resources.find(({ name }) => name === resource);
+  return (api?.resources[resource] ?? 0) > 0 && seen?.advertised !== 0;
+}
+
+function outlook(resource: string, node: NodeTrack): string {
+  if (!node.api) return 'Recreating the pod helps once the resource is advertised.';
+  return advertises(node, resource)
+    ? `${node.name} advertises the resource now, so recreating the pod helps.`
+    : `${node.name} does not advertise the resource yet; recreating the pod helps once it does.`;
+}
+
 function reasonFor(
   pod: PodState,
   attachment: Attachment,
@@ -81,7 +94,7 @@ function reasonFor(
   const devices = dataOf(node.facts.devices);
   if (devices && allocatedTo(pod, resource, devices) > 0) return null;
   const seen = devices ? 'but kubelet gave it none, so it was' : 'as it should, so it was probably';
-  const text = `The pod requests ${requested} of ${resource} ${seen} admitted before the device plugin registered. Recreating the pod helps once the resource is advertised.`;
+  const text = `The pod requests ${requested} of ${resource} ${seen} admitted before the device plugin registered. ${outlook(resource, node)}`;
   return reason('admitted-early', text, devices ? 'node' : 'text');
 }
 

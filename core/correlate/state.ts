@@ -87,7 +87,7 @@ export interface PodTrack {
   /** Since when the API has shown it without one. */
   waitingSince: number | null;
   goneAt: number | null;
-  context: Evidence[] | null;
+  context: Array<Evidence & { time: number | null }> | null;
   episode: Episode | null;
   regression: Episode | null;
 }

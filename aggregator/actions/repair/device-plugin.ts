@@ -1,6 +1,7 @@
+import { isAdvertised } from '../../../core/correlate/index.ts';
 import { type ActionContext, podName } from '../context.ts';
 import type { Deleter } from './deleter.ts';
-import { isAdvertised, willBeRecreated } from './guards.ts';
+import { willBeRecreated } from './guards.ts';
 import { findPods } from './pods.ts';
 import type { Patient } from './recreate.ts';
 

@@ -1,11 +1,4 @@
-import {
-  kubernetesNode,
-  listIncidents,
-  listNodes,
-  nodeFacts,
-  type State,
-  stuckPods,
-} from '../../../core/correlate/index.ts';
+import { kubernetesNode, listIncidents, listNodes, type State, stuckPods } from '../../../core/correlate/index.ts';
 import type { PodState } from '../../../core/model/cluster.ts';
 
 const MOST_FAILING_SHARE = 0.25;
@@ -29,13 +22,6 @@ export function nodeObstacle(state: State, name: string): string | null {
   const node = kubernetesNode(state, name);
   if (node?.ready !== true) return `${name} is not Ready`;
   return node.sriovReconfiguring ? `the SR-IOV operator is reconfiguring ${name}` : null;
-}
-
-/** After a reboot the Node can show its old figure for a while, so the agent's word that there are none also counts. */
-export function isAdvertised(state: State, node: string, resource: string): boolean {
-  const devices = nodeFacts(state, node)?.devices;
-  const seen = devices?.status === 'ok' ? devices.data.resources.find(({ name }) => name === resource) : undefined;
-  return (kubernetesNode(state, node)?.resources[resource] ?? 0) > 0 && seen?.advertised !== 0;
 }
 
 /** A static pod's mirror is owned by its Node, and deleting it restarts nothing. */

@@ -1,9 +1,9 @@
-import { stuckPods } from '../../../core/correlate/index.ts';
+import { isAdvertised, stuckPods } from '../../../core/correlate/index.ts';
 import type { Incident } from '../../../core/model/incident.ts';
 import { type ActionContext, isPastHold, type Round } from '../context.ts';
 import { Deleter } from './deleter.ts';
 import { reviveDevicePlugin } from './device-plugin.ts';
-import { isAdvertised, nodeObstacle } from './guards.ts';
+import { nodeObstacle } from './guards.ts';
 import { examine, type Patient, recreate } from './recreate.ts';
 
 const EXAMINED_PER_ROUND = 10;

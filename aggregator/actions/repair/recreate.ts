@@ -1,7 +1,8 @@
+import { isAdvertised } from '../../../core/correlate/index.ts';
 import type { PodState } from '../../../core/model/cluster.ts';
 import { type ActionContext, podName } from '../context.ts';
 import type { Deleter } from './deleter.ts';
-import { isAdvertised, willBeRecreated } from './guards.ts';
+import { willBeRecreated } from './guards.ts';
 import { findPods, type FreshPod } from './pods.ts';
 
 const ATTEMPTS_PER_OWNER = 5;

@@ -7,7 +7,7 @@ export const DEVICES: Area = {
       id: 'sriov-device-unassigned',
       title: 'The SR-IOV plugin was handed no VF',
       explanation:
-        "Multus passes the plugin a device that kubelet allocated to the pod, and there was none. The pod was admitted before the device plugin registered, the attachment's resourceName annotation is missing, or the pod requests too few devices or none. Retries never cure it.",
+        "Multus passes the plugin a device that kubelet allocated to the pod, and there was none. That happens when the pod was admitted before the device plugin registered, the attachment's resourceName annotation is missing, or the pod requests too few devices or none. Retries never cure it.",
       scope: 'pod',
       severity: 'warning',
       rules: {

@@ -5,7 +5,7 @@ import { take } from '../bounded.ts';
 import { isStopping } from '../membership.ts';
 import { podLabel } from '../pods.ts';
 import { type LiveIncident, SEVERITY_RANK, type State } from '../state.ts';
-import { blocksDrain, namedNodes } from './wording.ts';
+import { blocksDrain, namedNodes, tellingReboots } from './wording.ts';
 
 const FINDINGS_SHOWN = 3;
 const LINES_PER_FINDING = 6;
@@ -56,7 +56,7 @@ function fromCluster(state: State, incident: LiveIncident): Evidence[] {
     const more = pods.length > PODS_SHOWN ? ` and ${pods.length - PODS_SHOWN} more` : '';
     return `${node} is cordoned, and its drain waits for ${pods.slice(0, PODS_SHOWN).join(', ')}${more}, stuck Terminating.`;
   });
-  const reboots = take(incident.timeline, NODES_SHOWN, ({ kind }) => kind === 'reboot').map(({ text }) => text);
+  const reboots = tellingReboots(incident).slice(0, NODES_SHOWN);
   return [...drains, ...reboots, ...recovery(state, incident)].map((text) => ({ source: 'cluster', text }));
 }
 

@@ -33,9 +33,21 @@ function presentHarm({ stuckPods: { starting, stopping }, span }: LiveIncident):
   return starting === 0 ? `${plural(stopping, 'pod')} ${stop}` : `${start} and ${stopping} ${stop}`;
 }
 
+/** The reboots that may explain an incident. That of one node among many is for the timeline alone. */
+export function tellingReboots(incident: LiveIncident): string[] {
+  const reboots = incident.timeline.filter(({ kind }) => kind === 'reboot');
+  const rebooted = new Set(reboots.map(({ node }) => node));
+  return 2 * rebooted.size >= namedNodes(incident).length ? reboots.map(({ text }) => text) : [];
+}
+
+function excuse(incident: LiveIncident): string {
+  if (incident.family !== 'pod-phase-regression expected') return '';
+  return tellingReboots(incident).length > 0 ? ', as expected after a reboot' : ', as expected';
+}
+
 function harm(state: State, incident: LiveIncident, on: string): string {
   const pods = incident.pods.size + incident.retiredPods;
-  if (incident.cause === 'pod-phase-regression') return `${plural(pods, 'pod')}${on}`;
+  if (incident.cause === 'pod-phase-regression') return `${plural(pods, 'pod')}${on}${excuse(incident)}`;
   if (incident.stuckPods.starting + incident.stuckPods.stopping > 0) return `${presentHarm(incident)}${on}`;
   if (pods > 0) return `${plural(pods, 'pod')} failed${on}, and ${pods === 1 ? 'is' : 'are'} no longer stuck`;
   if (incident.cause === AGENT_SILENT) return `nothing is known of what happens${on}`;
@@ -83,6 +95,8 @@ export function compare(state: State, incident: LiveIncident): string | null {
   const knowsCluster = state.listed.has('nodes') || state.mode === 'live';
   const total = knowsCluster && incident.scope !== 'pod' ? nodeTotal(state) : 0;
   if (nodes.length === 0 || total < 2) return null;
+  // Readiness and configs as they are now say nothing of an incident that is over.
+  if (incident.resolvedAt !== null) return `on ${nodes.length} of ${Math.max(total, nodes.length)} nodes`;
   const allReady = nodes.every((node) => node.api?.ready === true);
   const ownConfig = incident.cause !== AGENT_SILENT && haveOwnConfig(state, nodes);
   if (nodes.length === 1) {

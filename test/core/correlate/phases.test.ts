@@ -11,6 +11,7 @@ test.each([
   cluster.pod('a', fields);
   expect(cluster.open()).toMatchObject([{ cause: 'pod-phase-regression', severity: 'info', urgent: false }]);
   expect(texts(cluster.open()[0].evidence)).toContain('n1 rebooted');
+  expect(cluster.open()[0].summary).toMatch(/1 pod on n1, as expected after a reboot\.$/);
 });
 
 test('any other move back to Pending is illegal and urgent, even once it is undone', () => {
@@ -23,6 +24,10 @@ test('any other move back to Pending is illegal and urgent, even once it is undo
   expect(cluster.all()).toMatchObject([
     { state: 'open', severity: 'info', podCount: 1 },
     { state: 'resolved', severity: 'warning', urgent: true, podCount: 2, operations: ['phase'] },
+  ]);
+  expect(cluster.all().map(({ summary }) => summary.split(': ')[1])).toEqual([
+    '1 pod on n1, as expected.',
+    '2 pods on n1.',
   ]);
 });
 

@@ -13,6 +13,7 @@ function withoutVf({ attachment = {}, resources = { [VFS]: 1 }, times = 1, alloc
   cluster.stick(SAYS.noVf, 'a', 'n1', { attachments: Array(times).fill('shop/fronthaul'), resources });
   const [incident] = cluster.open();
   return {
+    cluster,
     incident,
     evidence: texts(incident.evidence),
     recreate: [...stuckPods(cluster.state, incident.id)][0].recreate,
@@ -24,6 +25,13 @@ test('a pod admitted before the device plugin registered is cured by recreation'
   expect(incident.confidence).toBe('confirmed');
   expect(evidence).toContain('admitted before the device plugin registered');
   expect(recreate).toEqual({ resource: VFS });
+});
+
+test('the evidence follows whether the node advertises the device', () => {
+  const { cluster, evidence } = withoutVf({});
+  expect(evidence).toContain('n1 advertises the resource now, so recreating the pod helps.');
+  cluster.node('n1', { resources: {} });
+  expect(texts(cluster.open()[0].evidence)).toContain('n1 does not advertise the resource yet');
 });
 
 test("without the node's allocations that is only likely, and nothing is to be recreated", () => {
