@@ -99,7 +99,7 @@ export function nodeObject(
   return {
     apiVersion: 'v1',
     kind: 'Node',
-    metadata: { name, uid: `uid-${name}`, creationTimestamp: time, labels: { 'kubernetes.io/os': 'linux' } },
+    metadata: { name, uid: `uid-${name}`, creationTimestamp: iso(0), labels: { 'kubernetes.io/os': 'linux' } },
     spec: {},
     status: {
       allocatable: { cpu: '4', memory: '16Gi', pods: '110', ...resources },
