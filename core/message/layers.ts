@@ -45,7 +45,7 @@ const LOGS: Layer[] = [
 ];
 
 const KUBELET: Layer[] = [
-  setup('runtime', /[Ff]ailed (?:to )?create pod sand ?box/),
+  setup('runtime', /[Ff]ailed (?:to )?create [Pp]od sand ?box/),
   // An event's reason alone is not a failure: people write it in prose.
   { ...setup('runtime', /Failed(?:CreatePodSand[Bb]ox|CreatePodContainer)\b(?! Warning|")/), only: 'header' },
   setup('runtime', /[Ff]ailed to "?(?:CreatePodSandbox|SetupNetwork)"? for "?([^" ]{1,400})"? with \w{1,30}/, 'pod'),
@@ -66,6 +66,8 @@ const KUBELET: Layer[] = [
   teardown('runtime', /(?:Stop|Remove)PodSandbox (?:"?(\w{1,64})"? )?from runtime service failed/, 'sandbox'),
   teardown('runtime', /(?:stopping|removing) the pod sandbox "(\w{1,64})"(?: failed|:)/, 'sandbox'),
   either('runtime', /Unable to get pod sandbox status/),
+  // Before the CRI, the sandbox was a container of this name.
+  setup('runtime', /failed to "StartContainer" for "POD" with/),
   {
     pattern: /failed to "StartContainer" for "[^" ]{1,300}" with/,
     stage: 'container',
@@ -106,7 +108,7 @@ const CONTAINERD: Layer[] = [
     'pod',
   ),
   setup('cni', /failed to set ?up network for sandbox(?: ["']?([^"' :]{1,80})["']?)?/, 'sandbox'),
-  teardown('cni', /failed to destroy network for sandbox(?: ["']?([^"' :]{1,80})["']?)?/, 'sandbox'),
+  teardown('cni', /[Ff]ailed to destroy network for sandbox(?: ["']?([^"' :]{1,80})["']?)?/, 'sandbox'),
   setup(
     'oci',
     /failed to start sandbox(?: container(?: task)?)?(?: "(\w{1,64})")?(?: for pod "([^" ]{1,400})")?:/,
@@ -167,7 +169,7 @@ const DOCKERSHIM: Layer[] = [
     'sandbox',
     'name',
   ),
-  setup('cni', /[Nn]etworkPlugin \w{1,12} failed to set up pod "?([^" ]{0,400})"? network/, 'pod'),
+  setup('cni', /[Nn]etworkPlugin \w{1,12} failed to set up [Pp]od "{0,2}([^" ]{0,400})"{0,2} network/, 'pod'),
   teardown('cni', /[Nn]etworkPlugin \w{1,12} failed to teardown pod "?([^" ]{0,400})"? network/, 'pod'),
   setup('cni', /Failed to setup network for pod "([^" ]{1,400})" using network plugins "[^" ]{1,60}"/, 'pod'),
   teardown('cni', /Failed to teardown network for pod "([^" ]{1,400})" using network plugins "[^" ]{1,60}"/, 'pod'),
@@ -187,6 +189,9 @@ const DOCKERSHIM: Layer[] = [
     'plugin',
     'network',
   ),
+  // cri-dockerd puts the sandbox, its namespace's path, the plugin and the network in one word.
+  setup('cni', /Error adding pod (\S{1,400}) to network \{\w{1,12} (\w{1,64})\}:[^ :]{0,200}:([^ :]{0,80}):([^ :]{0,253})/, 'pod', 'sandbox', 'plugin', 'network'),
+  teardown('cni', /Error deleting pod (\S{1,400}) from network \{\w{1,12} (\w{1,64})\}:[^ :]{0,200}:([^ :]{0,80}):([^ :]{0,253})/, 'pod', 'sandbox', 'plugin', 'network'),
   setup('cni', /Error adding (?:pod|container) to network(?=[:"])/),
   teardown('cni', /Error (?:deleting pod|removing container) from network(?=[:"])/),
   either('cni', /[Nn]etworkPlugin \w{1,12} failed on the status hook for pod "([^" ]{1,400})"/, 'pod'),
@@ -196,7 +201,7 @@ const DOCKERSHIM: Layer[] = [
 const LIBCNI: Layer[] = [
   setup(
     'cni',
-    /plugin type=["']?([^"' ]{0,80})["']?(?: name=["']?([^"' ]{0,253})["']?)? failed \(add\)/,
+    /plugin type=["']?([^"' ]{0,80})["']?(?: name=["']?([^"' ]{0,253})["']?)? failed \( ?add\)/,
     'plugin',
     'network',
   ),
@@ -208,8 +213,15 @@ const LIBCNI: Layer[] = [
   ),
 ];
 
+/** How plugins and their daemons open a failure in their own logs. */
+const PLUGINS: Layer[] = [
+  setup('cni', /Final result of CNI ADD was an error\.|CNI_ADD \S{1,320} failed:/),
+  teardown('cni', /Final result of CNI DEL was an error\.|CNI_DEL \S{1,320} failed:/),
+];
+
 const MULTUS: Layer[] = [
   either('cni', /(Multus): \[([^\] ]{1,450})\]:/, 'plugin', 'pod'),
+  either('cni', /(Multus):(?= (?:[Ee]rr|failed ))/, 'plugin'),
   filler(/(Multus):/, 'plugin'),
   filler(
     /\[([\w.-]{1,63}\/[\w.-]{1,253}(?:\/[\w-]{0,40})?)(?::[^\] ]{0,320}| (\w{12,64})(?: [^\]]{0,400})?)?\]/,
@@ -224,7 +236,7 @@ const MULTUS: Layer[] = [
   teardown('cni', /(?:error invoking|error in invoke) [Cc]onflist ?[Dd]el - "([^"]{0,253})"/, 'delegate'),
   filler(/(?:[Dd]elegate|[Cc]onflist|conf)(?:Add|Del):|error in getting result from (?:Add|Del)Network(?:List)?:/),
   filler(/Cmd(?:Add|Del) \(shim\):/),
-  { ...filler(/CNI request failed with status \d{3}:/), stage: 'cni' },
+  either('cni', /CNI request failed with status \d{3}:/),
 ];
 
-export const LAYERS: Layer[] = [...LOGS, ...KUBELET, ...CONTAINERD, ...CRI_O, ...DOCKERSHIM, ...LIBCNI, ...MULTUS];
+export const LAYERS: Layer[] = [...LOGS, ...KUBELET, ...CONTAINERD, ...CRI_O, ...DOCKERSHIM, ...LIBCNI, ...PLUGINS, ...MULTUS];

@@ -3,7 +3,8 @@ import { shorten } from '../text.ts';
 /** The longest innermost error that is judged and shown. */
 export const MAX_ERROR_LENGTH = 2048;
 
-const LEADING = /^[ :;,.)"']{1,12}/;
+// An error may itself begin with a quoted name, and then keeps that quote.
+const LEADING = /^(?:(?!"[\w./-]{1,80}" )[ :;,.)"']){1,12}/;
 
 // Log keys after the error's closing quote, and the plugin's own input, which Multus echoes and which may hold secrets.
 const TRAILER =

@@ -58,6 +58,7 @@ export const ADDRESSES: Area = {
           inPlugin(
             /resource already exists: [\d.:a-f]{7,45}|failed to allocate all requested ips|dad failed|still has tentative/,
           ),
+          inPlugin(/allocate address: address already (?:exists|in use)|address already exists/),
         ],
       },
     },
@@ -77,6 +78,7 @@ export const ADDRESSES: Area = {
           /range(?:start|end) \S{1,50} not in network|is not in (?:a |any )?configured pool|addressoutofrange|invalid range (?:start|end)/,
           /usepodcidr(?:ipv6)? found but there is no|which is not allowed for use|is not bound to any subnet|no allocated node slice|allocate pool: invalid address space/,
           /requested ip \S{1,50} is subnet.s gateway|invalid range set \d|empty range set|\d not in range set|(?:is not|expected to be) in cidr notation/,
+          /(?:range|exprange) contains invalid ip|couldn't parse gateway ip|failed to parse host-local ipam|clustercidr contains two ranges|address pool not found|ipam plugin (?:did not return any|returned no) ip addresses/,
         ],
         generic: [
           inPlugin(

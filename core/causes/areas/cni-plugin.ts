@@ -13,7 +13,9 @@ export const CNI_PLUGIN: Area = {
       details: ['binary', 'directory'],
       rules: {
         text: [/failed to find plugin |could not find "_" plugin|failed to locate cni plugin/],
-        generic: [inPlugin(/\/cni\/bin\/?[\w.-]{0,60}: no such file/, { unless: /fork\/exec/ })],
+        generic: [inPlugin(/\/cni\/bin\/?[\w.-]{0,60}: no such file/, { unless: /fork\/exec/ }),
+          inPlugin(/executable file not found in/, { unless: /ip6?tables|nft|ipset|ebtables/ }),
+        ],
       },
     },
     {
@@ -28,6 +30,7 @@ export const CNI_PLUGIN: Area = {
         text: [
           /netplugin failed with no error message|error parsing its diagnostic message ""/,
           { pattern: /\/cni\/[^ ]{1,100}: exec format error/, variant: 'wrong-architecture' },
+          /can only be run on amd64 processors/,
         ],
         generic: [
           inPlugin(/exec format error|not a valid win32 application/, { variant: 'wrong-architecture' }),
@@ -66,10 +69,11 @@ export const CNI_PLUGIN: Area = {
           /failed to send cni request|"?http:\/\/dummy\/[^ ]{0,40}: /,
           /error dialing dhcp daemon|bridge "_" has no ip addresses|did you forget to run "?'?weave/,
           /\/(?:cilium|cni|ipamd|multus|dhcp|pluginevent|cni-server|[a-z-]{1,20}-(?:daemon|server)|db)\.sock(?:et)?: (?:connect|database)/,
-          /daemon not reachable over socketfile|network process is not \(yet\?\) available|failed to contact node istio cni agent: (?!unable to push)/,
+          /daemon not reachable over socketfile|network process is not \(yet\?\) available|failed to contact node istio cni agent: (?!unable to push)|no ztunnel connection/,
           /cmd: failed to (?:connect to (?:backend server|network policy agent)|setup network policy)/,
           // calico-node creates this object when it first starts.
           /resource does not exist: clusterinformation/,
+          /(?:empty configuration object|unable to retrieve configuration) from cilium|server is busy, please retry later|endpoint is not ready, response code/,
         ],
         generic: [
           inPlugin(
@@ -83,9 +87,10 @@ export const CNI_PLUGIN: Area = {
           ),
           inPlugin(/\]\[503\]|serviceunavailable|http:\/\/(?:localhost|127\.0\.0\.1|unix|\/)/),
           inPlugin(/while waiting for (?:initial )?endpoint (?:re)?generation|ovs-vsctl.{0,600}alarm clock/),
+          inPlugin(/\.mgmt: failed to open socket|is not a bridge or a socket|failed to connect to ovs|(?:ovs|ovsdb).{0,200}(?:not connected|alarm clock)/),
         ],
         step: [
-          inPlugin(/deadline exceeded|timeout exceeded|\beof$|connection re(?:fused|set)/, {
+          inPlugin(/deadline exceeded|timeout exceeded|\beof$|connection (?:re(?:fused|set)|closed)|503 service unavailable/, {
             plugins: ['cilium', 'aws-cni', 'antrea', 'weave'],
           }),
           inPlugin(/^timed out waiting for the condition/, { plugins: ['multus'] }),
@@ -108,6 +113,7 @@ export const CNI_PLUGIN: Area = {
               /(?:kubeconfig|kube config)[^ ]{0,20}: no such file|no configuration has been provided|no server found for cluster/,
             variant: 'no-kubeconfig',
           },
+          { pattern: /you have not configured the storage engine|context was not found for specified context|has no server defined|failed setting up kubernetes client/, variant: 'no-kubeconfig' },
         ],
         root: [
           inPlugin(
@@ -135,6 +141,7 @@ export const CNI_PLUGIN: Area = {
             /unable to (?:read|load) (?:client-cert|client-key|certificate-authority|root certificates)|failed to find any pem data|(?:\.pem|\.crt|\.key|etcd-(?:cert|key|ca)): no such file/,
             { variant: 'bad-certificate' },
           ),
+          inPlugin(/ is forbidden: |etcdserver: (?:user name is empty|authentication failed|permission denied|invalid auth token)|status(?: code)?:? 401\b/, { unless: /being terminated|exceeded quota/ }),
         ],
       },
     },
@@ -158,6 +165,7 @@ export const CNI_PLUGIN: Area = {
           inPlugin(
             /too many requests|status(?: code)?:? 429|rate limit exceeded|max retries hit - excessive concurrent/,
           ),
+          inPlugin(/time(?:d ?| )?out (?:while )?(?:waiting (?:for|to acquire)|acquiring) (?:the |an? |exclusive )?lock/),
         ],
       },
     },

@@ -45,6 +45,8 @@ export const CONTROL_PLANE: Area = {
           inPlugin(
             /(?:k8s (?:get|create|list) (?:\w{1,40} )?error|ipam connectivity error|error at storage engine|failed to (?:query|update) the pod).{0,200}(?:deadline exceeded|timed out)/,
           ),
+          // What a plugin dials on another host is its datastore.
+          inPlugin(/dial tcp(?:: lookup| \[?[\da-f.:]{2,45}\]?:\d).{0,200}(?:refused|timeout|timed out|no route to host|unreachable|no such host)/, { inSandbox: true }),
         ],
       },
     },
@@ -57,7 +59,7 @@ export const CONTROL_PLANE: Area = {
       severity: 'critical',
       rules: {
         text: [
-          /timed out waiting for annotations|(?:cancell?ed|exceeded) (?:while )?waiting for annotations|failed to get pod annotation: (?:timed out|context)|could not find ovn pod annotation/,
+          /timed out waiting for annotations|(?:cancell?ed|exceeded) (?:while )?waiting for annotations|failed to get pod annotation(?::| -) (?:timed out|context)|could not find ovn pod annotation/,
           /waiting for ovs (?:port binding|flows)|timed out (?:waiting for|dumping) (?:pod |br-int )?flow|error while waiting on (?:flows|ovs)|waiting for ovn-installed/,
           /failed to find netid for namespace|netnamespaces\.network\.openshift\.io "_" not found|failed to (?:get|find) vnid/,
           /route is not ready for pod|no address allocated to pod|see kube-ovn-controller logs/,

@@ -44,6 +44,7 @@ export const HOST_NETWORK: Area = {
             /link not found|no such network interface|no such device\b(?! or)|cannot find device|an adapter was not found|no bridge named|failed to find (?:the )?(?:master interface|bridge|physical interface)|no link (?:found )?with (?:mac|hardware)|no interface found which uses mac|network (?:\S{1,60} )?(?:was )?not found/,
             { unless: /\bvf\b|cni cache|network device veth/ },
           ),
+          inPlugin(/interface (?:with mac|name) \S{1,20} not found|unable to find ifindex|failed to find (?:network device in path|interface with)|failed to find (?:the )?(?:parent|uplink|trunk) (?:link|interface)/),
         ],
       },
     },

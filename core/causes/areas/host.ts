@@ -21,6 +21,7 @@ export const HOST: Area = {
         text: [
           /expected cgroupspath to be of format|cgroup-parent for systemd cgroup should be a valid slice|did not receive slice as parent|configured with (?:systemd|cgroupfs) cgroup manager/,
           /(?:unable to apply|applying) cgroup configuration|(?:error )?setting cgroup config for prochooks/,
+          /misconfiguration: kubelet cgroup driver|maximum number of active connections for uid|cannot set property \w{1,40}, or unknown property|failed to create systemd (?:scope|unit)/,
         ],
         root: [
           // The kernel gives these when it has run out of cgroups, however much memory and disk there is.
@@ -71,6 +72,9 @@ export const HOST: Area = {
           /no buffer space available|exchange full|(?:seccomp filter|bpf).{0,100}errno 524/,
         ],
         generic: [inRuntime(/resource temporarily unavailable/, { variant: 'pids' })],
+        text: [
+          { pattern: /error making pod data directories.{0,300}no space left on device/, variant: 'disk' },
+        ],
       },
     },
     {
@@ -86,7 +90,9 @@ export const HOST: Area = {
           /apply apparmor profile|apparmor failed to apply|failed to generate apparmor|apparmor profile not found|cannot enforce apparmor|apparmor_parser/,
           /\/proc\/(?:self|thread-self)\/(?:task\/\d{1,8}\/)?attr\/\w{1,12}|avc: denied|setup seccomp: |failed to (?:set|init) selinux|selinux relabeling of/,
         ],
-        root: [inRuntime(/\/proc\/sys\/[^ ]{1,100}: permission denied/)],
+        root: [inRuntime(/\/proc\/sys\/[^ ]{1,100}: permission denied/),
+          inRuntime(/(?:open sysctl \S{1,100} file|unable to signal init).{0,60}permission denied/),
+        ],
         generic: [/(?<![\w.-])(?:selinux|apparmor|seccomp)[ :]|setxattr .{0,300}(?:denied|not permitted)/],
         step: [
           {

@@ -33,6 +33,8 @@ export const POD: Area = {
             /invalid mac address|interface name (?:is too long|contains)|failed to pars\w{1,3} .{0,40}annotation|(?:invalid|malformed) annotation/,
           ),
           inRuntime(/\/var\/log\/pods\/[^ ]{1,600}: file name too long/),
+          inRuntime(/invalid port specification|host ?name.{0,40}(?:longer than|too long)|cannot use (?:uidmapping|both keep-id)|not allowed to map [ug]id range|unsupported user namespace mode/),
+          inPlugin(/failed to parse (?:mac|ip) address|invalid (?:ethernet mac address|(?:container|host) port number|ip format)|annotation \S{1,80} specified but empty|more than one ipv[46] address for/),
         ],
       },
     },

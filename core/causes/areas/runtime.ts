@@ -27,7 +27,7 @@ export const RUNTIME: Area = {
             /transport is closing|error reading from server|connection error: |the connection is unavailable|client connection is closing|all subconns are in|error during connect|server is not initialized yet/,
           ),
           inRuntime(
-            /ttrpc: closed|(?:read|write|dial) unix |^(?:unexpected )?eof$|connection closed before|connection reset by peer$/,
+            /ttrpc: closed|(?:read|write|dial) unix |^(?:unexpected )?eof$|connection closed|connection reset by peer$/,
             { unless: /init-p|parent|child|pipe/ },
           ),
         ],
@@ -51,6 +51,7 @@ export const RUNTIME: Area = {
               /is already in use by (?:container|sandbox)|to be able to reuse that name|kubelet may be retrying requests that are timing out|will be provided to the kubelet on next retry|pod sandbox with name \S{1,500} already exists/,
             symptom: true,
           },
+          /create container timeout|container create timeout|did not start before the specified timeout|did not receive an exit event/,
         ],
         last: [
           {
@@ -58,6 +59,7 @@ export const RUNTIME: Area = {
               /deadline ?exceeded|operation timeout|context cancell?ed|timed out waiting for the condition|stream terminated by rst_stream/,
             symptom: true,
           },
+          inRuntime(/(?<![\w.-])(?:timed out|timeout)(?=$|[ :])/, { symptom: true, inSandbox: true }),
         ],
       },
     },
@@ -74,6 +76,7 @@ export const RUNTIME: Area = {
           /no runtime for \S{1,80} is configured|runtimehandler \S{1,80} not supported|failed to find runtime handler|runtimeclass\S{0,20} "_" not found/,
           /binary not installed|failed to resolve runtime path|invalid runtime name|unknown runtime specified/,
           /untrusted workload with|no runtime for untrusted workload|`systemd_cgroup` only works for|unknown service runtime\.v1/,
+          /runtime\.name required|(?:runc|crun) not installed on system|unsupported protocol: yunix|cannot find usable config file/,
         ],
         generic: [
           inRuntime(
@@ -120,6 +123,7 @@ export const RUNTIME: Area = {
             /unable to remove filesystem for|driver "_" failed to remove|\/var\/lib\/(?:docker|containerd|containers\/storage)\/[^ ]{1,300}: (?:no such file|too many levels|device or resource busy)/,
             { unless: /resolv|fork\/exec/ },
           ),
+          inRuntime(/error unpacking image|failed to remove (?:volatile )?sandbox root directory|dataset does not exist|checksum (?:error|mismatch)/, { unless: /no match for platform/ }),
         ],
       },
     },
@@ -139,7 +143,7 @@ export const RUNTIME: Area = {
           },
           {
             pattern:
-              /(?:pull|inspect|get|resolve|no such)\w{0,3} (?:and unpack )?(?:image|reference)|initializing source|pinging (?:docker|container) registry|reading manifest|image not known/,
+              /(?:pull|inspect|get|resolve|no such)\w{0,3} (?:and unpack )?(?:image|reference)|initializing source|pinging (?:docker|container) registry|reading manifest|image not known|errimagepull:|imagepullbackoff:/,
             stages: ['runtime', 'oci'],
             unless: /no space left on device/,
             inSandbox: true,
@@ -148,6 +152,9 @@ export const RUNTIME: Area = {
             pattern: /(?:failed to pull|back-off pulling) (?:and unpack )?image "[^" ]{0,200}\/pause[\w-]{0,10}[:@]/,
             unless: /no space left on device/,
           },
+        ],
+        generic: [
+          inRuntime(/no match for platform in manifest|\/pause[":]{1,2} (?:stat |no such file|exec format error)/, { inSandbox: true }),
         ],
       },
     },
@@ -162,12 +169,16 @@ export const RUNTIME: Area = {
         text: [
           /failed to check if grpc server is working|timed out connecting to (?:hybrid )?vsock|cannot connect to agent|connect agent server/,
           /failed to launch (?:qemu|cloud-hypervisor|firecracker|hypervisor|virtiofsd)|could not access kvm|exiting qmp loop|failed to (?:connect to|negotiate) (?:qemu|qmp)/,
+          /\bdead agent\b|failed to initialize kvm|\/api\/v1\/vmm?\.(?:boot|create|ping)|(?:createsandbox|check|updateinterface|updateroutes)request timed out/,
         ],
         root: [inRuntime(/\/dev\/(?:kvm|vhost-vsock|vhost-net): [a-z ]{1,40}/)],
         generic: [
           inRuntime(
             /(?<![\w.-])(?:qemu(?:-system\S{0,12})?|qmp|vsock|hypervisor|firecracker|virtiofsd|kata[ -]agent|virtio-\w{1,8}|vmm|vcpus?|utility vm|virtual machine)[ :].{0,300}|(?:start|creat|boot)\w{0,3} (?:the |an? )?(?:vm|instance)\b/,
           ),
+        ],
+        step: [
+          inRuntime(/\/kata(?:-containers)?\/|kata-(?:runtime|shim)|try init runtime instance/),
         ],
       },
     },

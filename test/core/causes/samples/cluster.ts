@@ -2,6 +2,8 @@ import { bare, plugin } from './wrap.ts';
 
 export default {
   'apiserver-unreachable': [
+    plugin('dial tcp 10.9.0.4:4001: connect: connection refused'),
+
     plugin('error getting ClusterInformation: context deadline exceeded'),
     plugin('client: etcd cluster is unavailable or misconfigured'),
     plugin('Get "https://10.43.0.1:443/api/v1/namespaces/{ns}/pods/{pod}": net/http: TLS handshake timeout'),
@@ -60,6 +62,8 @@ export default {
     plugin('address pool is exhausted'),
   ],
   'ipam-conflict': [
+    plugin('Failed to allocate address: Address already exists'),
+
     plugin('failed to set bridge addr: "br-pods" already has an IP address different from 10.42.7.1/24'),
     plugin('10.42.7.9 has been allocated to 0123456789abcdef, duplicate allocation is not allowed'),
     plugin('Address already assigned in block'),
@@ -67,6 +71,8 @@ export default {
     plugin('resource already exists: 10.42.7.9'),
   ],
   'ipam-misconfigured': [
+    plugin('Failed to allocate address: Address pool not found'),
+
     plugin('no podCidr for node {node}'),
     plugin('no configured Calico pools for node {node}'),
     plugin('Network 10.42.7.0/31 too small to allocate from'),
@@ -82,6 +88,8 @@ export default {
     plugin('specify either "device", "hwaddr", "kernelpath" or "pciBusID"', 'host-device'),
   ],
   'sriov-vf-unavailable': [
+    plugin('unable to get VF ID with PF: ens1f0 and VF pci address 0000:5e:02.3'),
+
     plugin('SRIOV-CNI failed to load netconf: pci address 0000:5e:02.3 is already allocated'),
     plugin('SRIOV-CNI failed to configure VF "failed to set vf 3 trust flag to on: operation not supported"'),
     plugin(

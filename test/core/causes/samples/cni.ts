@@ -14,6 +14,17 @@ export default {
     plugin('failed to find requested network name acme'),
   ],
   'cni-config-invalid': [
+    plugin('"master" field is required. It specifies the host interface name'),
+
+    plugin('failed to create ipvlan: invalid argument'),
+
+    plugin('incorrect trunk maxID parameter', 'bridge'),
+    plugin('Sysctl net.core.a is not allowed. Only the following sysctls are allowed: [b]', 'tuning'),
+
+    plugin('no converter for CNI result version 1.1.0 to 0.2.0'),
+
+    plugin("LoadDelegateNetConfList: delegate must have the 'type' or 'plugin' field"),
+
     bare(
       'Error validating CNI config list {"name":"{net}","plugins":[{"type":"ptp"}]}: [plugin ptp does not support config version ""]',
     ),
@@ -37,10 +48,14 @@ export default {
     plugin('json: cannot unmarshal string into Go struct field NetConf.mtu of type int'),
   ],
   'cni-binary-missing': [
+    plugin('exec: "nsenter": executable file not found in $PATH'),
+
     plugin('failed to find plugin "whereabouts" in path [/var/lib/cni/bin /usr/libexec/cni]'),
     plugin('stat /opt/cni/bin/tuning: no such file or directory'),
   ],
   'cni-binary-broken': [
+    plugin('This program can only be run on AMD64 processors with v3 microarchitecture support.'),
+
     plugin('netplugin failed with no error message: signal: killed'),
     plugin('fork/exec /opt/cni/bin/ptp: exec format error'),
     plugin('fork/exec /home/kubernetes/bin/ptp: exec format error'),
@@ -53,6 +68,14 @@ export default {
     plugin('unexpected end of JSON input'),
   ],
   'cni-daemon-unavailable': [
+    plugin('rpc error: code = Unavailable desc = connection closed', 'antrea'),
+
+    plugin('ovs-ofctl: br0 is not a bridge or a socket'),
+
+    plugin('Server is busy, please retry later', 'antrea'),
+
+    plugin('unable to push CNI event (status code 500): no ztunnel connection'),
+
     plugin('unable to create endpoint: timeout while waiting for initial endpoint generation to complete'),
     plugin('Calico is currently not ready to process requests'),
     plugin(
@@ -79,6 +102,13 @@ export default {
     plugin('CmdAdd (shim): timed out waiting for the condition', 'multus-shim'),
   ],
   'cni-credentials': [
+    bare('Final result of CNI ADD was an error. error=Unauthorized'),
+    bare('Multus: error getting k8s client: Unauthorized'),
+
+    plugin('etcdserver: invalid auth token'),
+
+    plugin('invalid configuration: context was not found for specified context: acme'),
+
     plugin('error getting ClusterInformation: connection is unauthorized: Unauthorized'),
     plugin('error waiting for pod: Unauthorized'),
     plugin('stat /etc/cni/net.d/acme-kubeconfig: no such file or directory'),
@@ -94,6 +124,8 @@ export default {
     plugin('could not initialize etcdv3 client: open /etc/cni/net.d/calico-tls/etcd-cert: no such file or directory'),
   ],
   'cni-rate-limited': [
+    plugin('time out while waiting to acquire exclusive lock on [/run/acme.lock]'),
+
     plugin('unable to create endpoint: [PUT /endpoint][429] putEndpointTooManyRequests'),
     plugin('Failed to initialize key-value store of network plugin: timed out locking store'),
     plugin('error at storage engine: time limit exceeded while waiting to become leader'),

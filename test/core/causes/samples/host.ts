@@ -12,6 +12,11 @@ export default {
     plugin('failed to set link up: address already in use', 'macvlan'),
   ],
   'host-interface-missing': [
+    bare('Error adding pod {ns}/{pod} to network {docker 0a}:/proc/7/ns/net:macvlan:{net}: Link not found'),
+    bare('CNI_ADD {ns}/{pod} failed: Link not found'),
+
+    plugin('interface with MAC 0a:00:00:00:00:01 not found'),
+
     plugin('failed to lookup master "bond1": Link not found'),
     plugin('route ip+net: no such network interface'),
   ],
@@ -68,6 +73,10 @@ export default {
     oci('ttrpc: closed'),
   ],
   'runtime-timeout': [
+    oci('timed out waiting for file /run/acme/pid'),
+
+    runtime('create container timeout'),
+
     oci('failed to start shim: context deadline exceeded'),
     runtime(
       'failed to reserve sandbox name "{pod}_{ns}_0a_3": name "{pod}_{ns}_0a_3" is reserved for "0123456789abcdef"',
@@ -79,6 +88,8 @@ export default {
     plugin('context deadline exceeded', 'calico'),
   ],
   'runtime-misconfigured': [
+    oci('shim error: docker-runc not installed on system'),
+
     runtime('failed to get sandbox runtime: no runtime for "kata-qemu" is configured'),
     oci(
       'failed to start shim: failed to resolve runtime path: runtime "io.containerd.spin.v2" binary not installed "containerd-shim-spin-v2": file does not exist',
@@ -92,6 +103,8 @@ export default {
     oci('/usr/bin/nvidia-container-runtime did not terminate successfully: exit status 1'),
   ],
   'runtime-storage-failure': [
+    runtime('failed to create containerd container: error unpacking image: unexpected EOF'),
+
     runtime('error creating overlay mount to /var/lib/docker/overlay2/0a-init/merged: invalid argument'),
     runtime('failed to create containerd container: parent snapshot sha256:0123456789abcdef does not exist: not found'),
     runtime('layer not known'),
@@ -100,6 +113,10 @@ export default {
     runtime('unable to remove filesystem for 0123456789abcdef: directory not empty'),
   ],
   'sandbox-image-pull': [
+    bare('failed to "StartContainer" for "POD" with ErrImagePull: "image pull failed for acme/infra:1"'),
+
+    runtime('error unpacking image: no match for platform in manifest: not found'),
+
     runtime(
       'failed to get sandbox image "mirror.example/pause:3.10": failed to pull image: Head "https://mirror.example/v2/": x509: certificate signed by unknown authority',
     ),
@@ -107,12 +124,18 @@ export default {
     bare('Failed to pull image "mirror.example/k8s/pause:3.10": not found'),
   ],
   'sandbox-vm-failure': [
+    oci('file /opt/kata/share/vmlinux does not exist'),
+
+    oci('CreateSandboxRequest timed out'),
+
     oci('timed out connecting to hybrid vsocket hvsock:/run/vc/vm/clh.sock'),
     oci('failed to launch qemu: exit status 1'),
     oci('open /dev/vhost-vsock: no such device'),
     oci('Could not create the sandbox resource controller for hypervisor 3'),
   ],
   'cgroup-failure': [
+    bare('misconfiguration: kubelet cgroup driver: "systemd" is different from docker cgroup driver: "cgroupfs"'),
+
     bare(
       'unable to ensure pod container exists: failed to create container for [kubepods besteffort] : Timeout waiting for systemd to create kubepods-besteffort.slice',
     ),
@@ -123,6 +146,8 @@ export default {
     oci("Failed to activate service 'org.freedesktop.systemd1': timed out"),
   ],
   'host-resources-exhausted': [
+    bare('error making pod data directories: mkdir /var/lib/kubelet/pods/0a: no space left on device'),
+
     plugin(
       'netplugin failed: "runtime: failed to create new OS thread (have 2 already; errno=11)\\nfatal error: newosproc"',
     ),
@@ -139,6 +164,8 @@ export default {
     oci('resource temporarily unavailable'),
   ],
   'security-policy-denied': [
+    oci('open sysctl net.ipv4.ping_group_range file: reopen fd 9: permission denied'),
+
     runtime(
       'failed to generate seccomp spec opts: cannot load seccomp profile "/var/lib/kubelet/seccomp/audit.json": no such file or directory',
     ),

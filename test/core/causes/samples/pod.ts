@@ -2,6 +2,10 @@ import { bare, oci, plugin, runtime } from './wrap.ts';
 
 export default {
   'pod-spec-invalid': [
+    plugin('failed to parse mac address "0a"'),
+
+    runtime('invalid port specification: "70000"'),
+
     oci('sysctl "net.core.somaxconn" not allowed in host network namespace'),
     oci('sethostname: invalid argument'),
     oci('container init was OOM-killed (memory limit too low?)'),
@@ -24,6 +28,8 @@ export default {
     plugin('get pod {ns}/{pod} failed pod "{pod}" not found'),
   ],
   'volume-failure': [
+    bare('mount failed: exit status 32'),
+
     bare(
       'MountVolume.SetUp failed for volume "data" : write /var/lib/kubelet/pods/0a/volumes/kubernetes.io~secret/data: no space left on device',
     ),
