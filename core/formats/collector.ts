@@ -81,11 +81,13 @@ export function createCollector(emit: (input: Input) => void, catalogue: Pick<Ca
     latest = merged ?? failure;
   };
 
+  const judge = ({ message, operation }: Failure): Diagnosis => catalogue.diagnose(message, operation);
+
   const addHeldBack = (): void => {
     release();
     if (quoted.size > 0) {
       const shown = new Set(samples.map((message) => catalogue.diagnose(message).cause));
-      const judged = [...quoted.values()].map((failure) => ({ failure, ...catalogue.diagnose(failure.message) }));
+      const judged = [...quoted.values()].map((failure) => ({ failure, ...judge(failure) }));
       const hasBetter = shown.size > 0 || judged.some(({ basis }) => basis !== 'none');
       for (const { failure, cause, basis, sandboxId } of judged) {
         const repeats = basis === 'none' ? hasBetter : shown.has(cause);
@@ -93,7 +95,7 @@ export function createCollector(emit: (input: Input) => void, catalogue: Pick<Ca
       }
     }
     if (failures > 0 || samples.length > 0) return;
-    for (const failure of bare.values()) if (isSound(catalogue.diagnose(failure.message))) addFailure(failure);
+    for (const failure of bare.values()) if (isSound(judge(failure))) addFailure(failure);
   };
 
   return {

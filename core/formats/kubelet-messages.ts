@@ -31,7 +31,11 @@ const STATEMENTS: Statement[] = [
   { start: /^Failed to (?:create sandbox|generate sandbox config) for pod/, operation: 'setup' },
   { start: /^(?:[cC]reatePodSandbox|GeneratePodSandboxConfig) for pod (?:\S+ )?failed:? ?/, operation: 'setup' },
   { start: /^Failed to setup network for pod \S+/, operation: 'setup', whole: true },
-  { start: /^Error (?:while )?adding (?:\S+ )?(?:to )?(?:cni )?(?:lo )?network/, operation: 'setup', whole: true },
+  {
+    start: /^Error (?:while )?adding (?:pod |container |\S+\/\S+ )?(?:to )?(?:cni )?(?:lo )?network/,
+    operation: 'setup',
+    whole: true,
+  },
   { start: /^(?:Stop|Remove)PodSandbox (?:\S+ )?from runtime service failed:? ?/, operation: unlessGone('teardown') },
   {
     start: /^Failed to stop sandbox(?: \{[^}]*\}| \S+ before removing:| before removing)? ?/,
@@ -39,7 +43,7 @@ const STATEMENTS: Statement[] = [
   },
   { start: /^Failed to teardown network for pod \S+/, operation: 'teardown', whole: true },
   {
-    start: /^Error (?:deleting|while removing) (?:\S+ )?(?:from )?(?:cni )?network/,
+    start: /^Error (?:deleting|while removing) (?:pod |container |\S+\/\S+ )?(?:from )?(?:cni )?network/,
     operation: 'teardown',
     whole: true,
   },

@@ -75,7 +75,7 @@ export function createLineReader(collector: Collector, origin: Origin): LineRead
   const readLogged = (entry: LogEntry): void => {
     logLines += 1;
     const { message, fields } = entry;
-    const error = fields.err ?? fields.error ?? fields.message ?? fields.Message;
+    const error = fields.err ?? fields.error ?? fields.message ?? fields.Message ?? fields.condition;
     const text = error === undefined ? message : `${message}: ${error}`;
     const marked = findMarker(text);
     if (marked && !isRoutineInLogs(marked) && !CLEAN_UP.test(message)) readMarked(marked, entry);

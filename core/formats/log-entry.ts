@@ -1,5 +1,5 @@
 import type { Envelope } from './envelope.ts';
-import { type Fields, isRecord, parseJsonObject, readFields, readQuoted } from './fields.ts';
+import { type Fields, isRecord, parseJsonObject, readFields, readQuoted, unescape } from './fields.ts';
 import { type Clock, datedTime, validTime, yearlessTime } from './time.ts';
 
 /** One statement of a program, whatever its layout. */
@@ -63,6 +63,18 @@ function leading(pattern: RegExp, head: string): RegExpExecArray | null {
   return found && !/(?:failed|error|desc)\b.*[:=] /i.test(head.slice(0, found.index)) ? found : null;
 }
 
+/** A message of several words with no double quote in front: whatever relayed the line has changed or dropped its quotes. */
+const REQUOTED_MESSAGE = /^((?:time="[^"]*" +)?level=\w+) +msg=(?!")'?(?=\S+ (?![\w./-]+=))/;
+
+function readLogrusFields(text: string, fields: Fields): void {
+  const requoted = REQUOTED_MESSAGE.exec(text);
+  if (!requoted) return void readFields(text, fields);
+  const message = text.slice(requoted[0].length);
+  readFields(requoted[1] ?? '', fields);
+  if (message.startsWith('\\"')) readFields(`msg=${unescape(message)}`, fields);
+  else fields.msg = message;
+}
+
 function readLogrus(body: string, entry: LogEntry, clock: Clock): boolean {
   const head = body.slice(0, HEADER_REACH);
   const plain = leading(LOGRUS, head);
@@ -70,7 +82,7 @@ function readLogrus(body: string, entry: LogEntry, clock: Clock): boolean {
   if (!found) return false;
   const text = body.slice(found.index + (plain ? 0 : found[0].length));
   const fieldsAt = plain ? 0 : text.search(/ error="/);
-  if (fieldsAt !== -1) readFields(text.slice(fieldsAt), entry.fields);
+  if (fieldsAt !== -1) readLogrusFields(text.slice(fieldsAt), entry.fields);
   entry.layout = 'logrus';
   entry.level = levelOf(found[1] ?? entry.fields.level ?? '');
   entry.time ??= datedTime(found[2] ?? entry.fields.time ?? '', clock);

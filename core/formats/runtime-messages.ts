@@ -11,6 +11,8 @@ const STATEMENTS: Array<[start: RegExp, operation: Operation | null]> = [
   [/^(?:Stop|Remove)PodSandbox for \S+ failed(?:, error:)? ?/, 'teardown'],
   [/^PodSandboxStatus for \S+ failed(?:, error:)? ?/, null],
   [/^(?=Error (?:adding network|while adding (?:pod )?to (?:CNI|cni))[ :])/, 'setup'],
+  [/^(?=Error adding pod \S+ to network \{)/, 'setup'],
+  [/^(?=Error deleting pod \S+ from network \{)/, 'teardown'],
   [/^(?=Error (?:deleting network|while removing (?:pod )?from (?:CNI|cni))[ :])/, 'teardown'],
 ];
 

@@ -69,6 +69,12 @@ const KUBELET: Layer[] = [
   // Before the CRI, the sandbox was a container of this name.
   setup('runtime', /failed to "StartContainer" for "POD" with/),
   {
+    pattern: /(?:Readiness|Liveness|Startup) probe (?:failed|errored):/,
+    stage: 'container',
+    operation: 'other',
+    only: 'header',
+  },
+  {
     pattern: /failed to "StartContainer" for "[^" ]{1,300}" with/,
     stage: 'container',
     operation: 'other',
@@ -190,8 +196,22 @@ const DOCKERSHIM: Layer[] = [
     'network',
   ),
   // cri-dockerd puts the sandbox, its namespace's path, the plugin and the network in one word.
-  setup('cni', /Error adding pod (\S{1,400}) to network \{\w{1,12} (\w{1,64})\}:[^ :]{0,200}:([^ :]{0,80}):([^ :]{0,253})/, 'pod', 'sandbox', 'plugin', 'network'),
-  teardown('cni', /Error deleting pod (\S{1,400}) from network \{\w{1,12} (\w{1,64})\}:[^ :]{0,200}:([^ :]{0,80}):([^ :]{0,253})/, 'pod', 'sandbox', 'plugin', 'network'),
+  setup(
+    'cni',
+    /Error adding pod (\S{1,400}) to network \{\w{1,12} (\w{1,64})\}:[^ :]{0,200}:([^ :]{0,80}):([^ :]{0,253})/,
+    'pod',
+    'sandbox',
+    'plugin',
+    'network',
+  ),
+  teardown(
+    'cni',
+    /Error deleting pod (\S{1,400}) from network \{\w{1,12} (\w{1,64})\}:[^ :]{0,200}:([^ :]{0,80}):([^ :]{0,253})/,
+    'pod',
+    'sandbox',
+    'plugin',
+    'network',
+  ),
   setup('cni', /Error adding (?:pod|container) to network(?=[:"])/),
   teardown('cni', /Error (?:deleting pod|removing container) from network(?=[:"])/),
   either('cni', /[Nn]etworkPlugin \w{1,12} failed on the status hook for pod "([^" ]{1,400})"/, 'pod'),
@@ -239,4 +259,13 @@ const MULTUS: Layer[] = [
   either('cni', /CNI request failed with status \d{3}:/),
 ];
 
-export const LAYERS: Layer[] = [...LOGS, ...KUBELET, ...CONTAINERD, ...CRI_O, ...DOCKERSHIM, ...LIBCNI, ...PLUGINS, ...MULTUS];
+export const LAYERS: Layer[] = [
+  ...LOGS,
+  ...KUBELET,
+  ...CONTAINERD,
+  ...CRI_O,
+  ...DOCKERSHIM,
+  ...LIBCNI,
+  ...PLUGINS,
+  ...MULTUS,
+];

@@ -17,7 +17,10 @@ export const NAMES: Array<[RegExp, string]> = [
     /((?:[Nn]ame|[Nn]amespace|NAME|NAMESPACE|[Pp]od|[Nn]ode|network)[:=]|namespace: |(?:namespace|definition) \()[a-z0-9][\w.-]{0,253}/g,
     '$1_',
   ],
-  [/\b((?:in|for|on|target) (?:namespace|node) |clusterNetwork |pod (?=\w{1,63} (?:in|on) ))[a-z0-9]{1,63}\b/g, '$1_'],
+  [
+    /\b((?:in|for|on|target) (?:namespace|node) |clusterNetwork |pod (?=\w{1,63} (?:in|on) )|node (?=\w{1,63} has ))[a-z0-9]{1,63}\b/g,
+    '$1_',
+  ],
   [/\bsystem:(?:serviceaccount|node):[\w.:-]{1,320}/g, 'system:_'],
 ];
 

@@ -26,6 +26,7 @@ export const ADDRESSES: Area = {
             /(?:pools?|range|subnet|addresses|ips|cidr) (?:is |are |has been )?(?:exhausted|full|depleted)|no (?:more |free |available |idle ){1,2}(?:ipv?[46]?s?|address|eni)|(?:insufficient|not enough|out of) (?:free )?(?:ip|address)/,
           ),
         ],
+        step: [inPlugin(/(?:unable|failed) to (?:allocate|assign) (?:an )?ip address$/)],
       },
     },
     {
@@ -52,7 +53,7 @@ export const ADDRESSES: Area = {
         ],
         generic: [
           inPlugin(
-            /\b(?:ip|address|ipv[46])\b.{0,80}(?:already (?:in use|allocated|assigned|reserved|used|owned)|conflicts? with)|(?:ip|address) conflict|duplicate (?:ip|address)/,
+            /\b(?:ip|address|ipv[46])\b.{0,80}(?:already (?:in use|allocated|assigned|reserved|used|owned)|conflicts? with)|(?:ip|address) conflict|(?:duplicate|conflicting) (?:ip|address)/,
             { unless: /bind: |listen |pci address|\bmac\b/ },
           ),
           inPlugin(
@@ -75,17 +76,17 @@ export const ADDRESSES: Area = {
           /kubenet does not have netconfig|lack of podcidr|no podcidr (?:set|for node)|pod ?cidr (?:is )?not (?:assigned|available|set)|node podcidr not/,
           /cannot find a qualified ippool|no configured calico pools|no (?:ipv[46] )?pools (?:match|available|configured)|error parsing pool|the given pool \S{1,60} does not exist/,
           /range set \d{1,3} overlaps with|subnets \S{1,100} and \S{1,100} overlap|no ip ranges specified|too small to allocate from|network has host bits set|mixed address families/,
-          /range(?:start|end) \S{1,50} not in network|is not in (?:a |any )?configured pool|addressoutofrange|invalid range (?:start|end)/,
+          /range(?:start|end) \S{1,50} not in network|is not in (?:a |any )?configured pool(?!, trying)|addressoutofrange|invalid range (?:start|end)/,
           /usepodcidr(?:ipv6)? found but there is no|which is not allowed for use|is not bound to any subnet|no allocated node slice|allocate pool: invalid address space/,
           /requested ip \S{1,50} is subnet.s gateway|invalid range set \d|empty range set|\d not in range set|(?:is not|expected to be) in cidr notation/,
           /(?:range|exprange) contains invalid ip|couldn't parse gateway ip|failed to parse host-local ipam|clustercidr contains two ranges|address pool not found|ipam plugin (?:did not return any|returned no) ip addresses/,
         ],
         generic: [
           inPlugin(
-            /invalid cidr(?: address)?|(?:ip ?pools?|subnets?)(?:\.[\w.]{1,40})? (?:\S{1,100} )?(?:not found|does not exist|is disabled)|no (?:matching|available|valid|default) (?:ip ?pool|subnet)|no pool in use|no ip ?pool available|not part of any configured subnet/,
+            /invalid cidr(?: address)?|(?:ip ?pools?|subnets?)(?:\.[\w.]{1,40})? (?:\S{1,100} )?(?:not found|does not exist|is disabled)|no (?:matching|available|valid|default) (?:ip ?pool|subnet)|no pool in use|no pod ?cidr|any enabled (?:ipv[46] )?pool|no ip ?pool available|not part of any configured subnet/,
           ),
           inPlugin(
-            /overlaps with (?:existing|host)|not (?:with)?in (?:the )?(?:subnet|range|cidr)|failed to find pool|ippool.{0,60}(?:unmatched|mismatch)/,
+            /overlaps with (?:existing|host)|(?:not|must be) (?:with)?in (?:the )?(?:subnet|range|cidr)|failed to find pool|ippool.{0,60}(?:unmatched|mismatch)/,
           ),
           inPlugin(
             /failed to add route.{0,200}(?:network is unreachable|invalid gateway)|invalid gateway (?:address|ip)/,

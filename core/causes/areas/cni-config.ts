@@ -53,9 +53,10 @@ export const CNI_CONFIG: Area = {
           /invalid characters detected in the given network name|no etcd endpoints specified|invalid cni configuration passed|no plugin configs found/,
           /loadconf\(\): (?:non-zero )?(?:vlan|invalid link_state)|loadipamconfig.{0,200}json parsing error|must have either kubernetes config or delegates/,
           /requested feature is not (?:enabled|supported for this runtime)|is not compatible with configured ipam|conf\.vethprefix can be at most/,
-          /delegate must have the ['"]|at least one delegate\/clusternetwork|error unmarshall?ing delegate|(?:unable to|couldn't) (?:get|typecast) plugin|does not support ecmp|network configuration does not support/,
+          /delegate must have the ['"]|error unmarshall?ing delegate|(?:unable to|couldn't) (?:get|typecast) plugin|does not support ecmp|network configuration does not support/,
           /invalid cni version|no converter for cni result|result type supports|version does not allow (?:check|gc|status)|invalid plugin name|no paths provided|args: invalid pair/,
           /incorrect trunk \w{2,5} parameter|minid (?:and|is greater than) maxid|cannot use ipam when|cannot specify externalsetmarkchain|unknown ingress policy|unrecognized backend|invalid net sysctl key|only the following sysctls are allowed/,
+          /unknown (?:datastore type|device_type)|at least one delegate\S{0,20} must be specified|prevresult supplied, but not in chaining mode/,
         ],
         generic: [
           inPlugin(
@@ -65,7 +66,9 @@ export const CNI_CONFIG: Area = {
           inPlugin(/decoding version from network config|into go struct field \w{0,30}conf(?:ig)?\./),
         ],
         step: [
-          inPlugin(/failed to create (?:macvlan|ipvlan|vlan)\b.{0,60}invalid argument|(?:field|parameter|option) \S{0,40} ?is (?:required|missing)|(?:invalid|missing|unsupported) (?:network |cni |plugin )?config(?:uration)?\b/),
+          inPlugin(
+            /failed to create (?:macvlan|ipvlan|vlan)\b.{0,60}invalid argument|(?:field|parameter|option) \S{0,40} ?is (?:required|missing)|(?:invalid|missing|unsupported) (?:network |cni |plugin )?config(?:uration)?\b/,
+          ),
         ],
       },
     },

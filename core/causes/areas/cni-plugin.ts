@@ -13,7 +13,8 @@ export const CNI_PLUGIN: Area = {
       details: ['binary', 'directory'],
       rules: {
         text: [/failed to find plugin |could not find "_" plugin|failed to locate cni plugin/],
-        generic: [inPlugin(/\/cni\/bin\/?[\w.-]{0,60}: no such file/, { unless: /fork\/exec/ }),
+        generic: [
+          inPlugin(/\/cni\/bin\/?[\w.-]{0,60}: no such file/, { unless: /fork\/exec/ }),
           inPlugin(/executable file not found in/, { unless: /ip6?tables|nft|ipset|ebtables/ }),
         ],
       },
@@ -34,7 +35,9 @@ export const CNI_PLUGIN: Area = {
         ],
         generic: [
           inPlugin(/exec format error|not a valid win32 application/, { variant: 'wrong-architecture' }),
-          inPlugin(/fork\/exec [^ ]{1,200}: permission denied/, { variant: 'not-executable' }),
+          inPlugin(/fork\/exec [^ ]{1,200}: (?:permission denied|operation not permitted)/, {
+            variant: 'not-executable',
+          }),
           inPlugin(/fork\/exec [^ ]{1,200}: (?:no such file|text file busy|input\/output error)|text file busy/),
           inPlugin(
             /panic: |sigsegv|nil pointer dereference|signal: (?:killed|segmentation|abort|illegal|bus error)|fatal error: /,
@@ -74,6 +77,7 @@ export const CNI_PLUGIN: Area = {
           // calico-node creates this object when it first starts.
           /resource does not exist: clusterinformation/,
           /(?:empty configuration object|unable to retrieve configuration) from cilium|server is busy, please retry later|endpoint is not ready, response code/,
+          /is [\w-]{1,30}[ -](?:daemon|agent) running\?|sdn pod network is not ready/,
         ],
         generic: [
           inPlugin(
@@ -87,13 +91,21 @@ export const CNI_PLUGIN: Area = {
           ),
           inPlugin(/\]\[503\]|serviceunavailable|http:\/\/(?:localhost|127\.0\.0\.1|unix|\/)/),
           inPlugin(/while waiting for (?:initial )?endpoint (?:re)?generation|ovs-vsctl.{0,600}alarm clock/),
-          inPlugin(/\.mgmt: failed to open socket|is not a bridge or a socket|failed to connect to ovs|(?:ovs|ovsdb).{0,200}(?:not connected|alarm clock)/),
+          inPlugin(
+            /\.mgmt: failed to open socket|is not a bridge or a socket|failed to connect to ovs|(?:ovs|ovsdb).{0,200}(?:not connected|alarm clock)/,
+          ),
         ],
         step: [
-          inPlugin(/deadline exceeded|timeout exceeded|\beof$|connection (?:re(?:fused|set)|closed)|503 service unavailable/, {
-            plugins: ['cilium', 'aws-cni', 'antrea', 'weave'],
-          }),
+          inPlugin(
+            /deadline exceeded|timeout exceeded|\beof$|connection (?:re(?:fused|set)|closed)|503 service unavailable/,
+            {
+              plugins: ['cilium', 'aws-cni', 'antrea', 'weave'],
+            },
+          ),
           inPlugin(/^timed out waiting for the condition/, { plugins: ['multus'] }),
+          inPlugin(/(?:connect to|contact|reach) .{0,40}(?:agent|daemon)\b|(?:router|agent|daemon) is not ready/, {
+            inSandbox: true,
+          }),
         ],
       },
     },
@@ -110,10 +122,14 @@ export const CNI_PLUGIN: Area = {
           /connection is unauthorized|error (?:waiting for|getting) pod: unauthorized/,
           {
             pattern:
-              /(?:kubeconfig|kube config)[^ ]{0,20}: no such file|no configuration has been provided|no server found for cluster/,
+              /(?:kubeconfig|kube config)[^ ]{0,20}: (?:no such file|permission denied)|getting credentials: |no configuration has been provided|no server found for cluster/,
             variant: 'no-kubeconfig',
           },
-          { pattern: /you have not configured the storage engine|context was not found for specified context|has no server defined|failed setting up kubernetes client/, variant: 'no-kubeconfig' },
+          {
+            pattern:
+              /you have not configured the storage engine|context was not found for specified context|has no server defined|failed setting up kubernetes client/,
+            variant: 'no-kubeconfig',
+          },
         ],
         root: [
           inPlugin(
@@ -141,7 +157,10 @@ export const CNI_PLUGIN: Area = {
             /unable to (?:read|load) (?:client-cert|client-key|certificate-authority|root certificates)|failed to find any pem data|(?:\.pem|\.crt|\.key|etcd-(?:cert|key|ca)): no such file/,
             { variant: 'bad-certificate' },
           ),
-          inPlugin(/ is forbidden: |etcdserver: (?:user name is empty|authentication failed|permission denied|invalid auth token)|status(?: code)?:? 401\b/, { unless: /being terminated|exceeded quota/ }),
+          inPlugin(
+            / is forbidden: |etcdserver: (?:user name is empty|authentication failed|permission denied|invalid auth token)|status(?: code)?:? 401\b/,
+            { unless: /being terminated|exceeded quota/ },
+          ),
         ],
       },
     },
@@ -165,7 +184,9 @@ export const CNI_PLUGIN: Area = {
           inPlugin(
             /too many requests|status(?: code)?:? 429|rate limit exceeded|max retries hit - excessive concurrent/,
           ),
-          inPlugin(/time(?:d ?| )?out (?:while )?(?:waiting (?:for|to acquire)|acquiring) (?:the |an? |exclusive )?lock/),
+          inPlugin(
+            /time(?:d ?| )?out (?:while )?(?:waiting (?:for|to acquire)|acquiring) (?:the |an? |exclusive )?lock/,
+          ),
         ],
       },
     },

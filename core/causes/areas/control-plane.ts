@@ -46,7 +46,10 @@ export const CONTROL_PLANE: Area = {
             /(?:k8s (?:get|create|list) (?:\w{1,40} )?error|ipam connectivity error|error at storage engine|failed to (?:query|update) the pod).{0,200}(?:deadline exceeded|timed out)/,
           ),
           // What a plugin dials on another host is its datastore.
-          inPlugin(/dial tcp(?:: lookup| \[?[\da-f.:]{2,45}\]?:\d).{0,200}(?:refused|timeout|timed out|no route to host|unreachable|no such host)/, { inSandbox: true }),
+          inPlugin(
+            /dial tcp(?:: lookup| [\d[]).{0,200}(?:refused|timeout|timed out|no route to host|unreachable|no such host)/,
+            { inSandbox: true },
+          ),
         ],
       },
     },

@@ -36,7 +36,7 @@ export const DEVICES: Area = {
               /failed to set up pod interface "_" from the device|failed to get vf information|error (?:obtaining vf id|reseting vf)|setupvf failed/,
             unless: /file exists/,
           },
-          /unable to get vf id with pf|no symbolic link for the virtfn|vf device \S{1,20} (?:sysfs path|has no entries)|mac address is different from requested|config deviceid \S{1,40} not found or unsupported|failed to move rdma device/,
+          /unable to get vf id with pf|no symbolic link for the virtfn|vf device \S{1,20} (?:sysfs path|has no entries)|mac address is different from requested|config deviceid \S{1,40} not found or unsupported|failed to move rdma device|rdma subsystem namespace awareness mode/,
         ],
         step: [
           inPlugin(/link not found|no such device|resource busy|not supported|invalid argument/, {

@@ -44,7 +44,9 @@ export const HOST_NETWORK: Area = {
             /link not found|no such network interface|no such device\b(?! or)|cannot find device|an adapter was not found|no bridge named|failed to find (?:the )?(?:master interface|bridge|physical interface)|no link (?:found )?with (?:mac|hardware)|no interface found which uses mac|network (?:\S{1,60} )?(?:was )?not found/,
             { unless: /\bvf\b|cni cache|network device veth/ },
           ),
-          inPlugin(/interface (?:with mac|name) \S{1,20} not found|unable to find ifindex|failed to find (?:network device in path|interface with)|failed to find (?:the )?(?:parent|uplink|trunk) (?:link|interface)/),
+          inPlugin(
+            /interface (?:with mac|name) \S{1,20} not found|unable to find ifindex|failed to find (?:network device in path|interface with|link by)|failed to find (?:the )?(?:parent|uplink|trunk) (?:link|interface)/,
+          ),
         ],
       },
     },
@@ -93,6 +95,8 @@ export const HOST_NETWORK: Area = {
           inPlugin(
             /failed to (?:list|ensure|create) (?:chains?|\w{1,10} chain)|could not process rule|fedoraproject\.firewalld/,
           ),
+          // CRI-O writes the rules for host ports itself.
+          inRuntime(/ip6?tables(?:-restore|-save)?: |failed to ensure that \w{1,10} chain/),
         ],
       },
     },
@@ -105,7 +109,7 @@ export const HOST_NETWORK: Area = {
       severity: 'critical',
       rules: {
         text: [
-          /failed to (?:make veth pair|create (?:bridge|macvlan|ipvlan|vlan|veth)).{0,100}(?:not supported|package not installed)/,
+          /failed to (?:make veth pair|add the host \S{1,20} <=> sandbox|create (?:bridge|macvlan|ipvlan|vlan|veth)).{0,100}(?:not supported|package not installed)/,
           /failed to get ipv6 addresses for host side|could not add ip address to "_": permission denied/,
           /failed to mount rootfs.{0,1000}: no such device\b/,
         ],
@@ -139,7 +143,7 @@ export const HOST_NETWORK: Area = {
           /failed to (?:open|get) netns|no net namespace \S{1,200} found|cannot find network namespace for the terminated container|failed to retrieve network namespace path/,
         ],
         generic: [
-          /(?:\/ns\/net|\/netns\/[^ ]{1,80}): no such (?:file|process)|network namespace (?:is closed|does not exist|not found)|cni_netns.{0,30}missing|missing.{0,30}cni_netns/,
+          /(?:\/ns\/net|\/netns\/[^ ]{1,80}): no such (?:file|process)|\/netns\/\S{1,80} does not exist|nsenter: cannot open \S{0,200}: no such file|network namespace (?:is closed|does not exist|not found)|cni_netns.{0,30}missing|missing.{0,30}cni_netns/,
         ],
       },
     },

@@ -72,9 +72,7 @@ export const HOST: Area = {
           /no buffer space available|exchange full|(?:seccomp filter|bpf).{0,100}errno 524/,
         ],
         generic: [inRuntime(/resource temporarily unavailable/, { variant: 'pids' })],
-        text: [
-          { pattern: /error making pod data directories.{0,300}no space left on device/, variant: 'disk' },
-        ],
+        text: [{ pattern: /error making pod data directories.{0,300}no space left on device/, variant: 'disk' }],
       },
     },
     {
@@ -90,7 +88,8 @@ export const HOST: Area = {
           /apply apparmor profile|apparmor failed to apply|failed to generate apparmor|apparmor profile not found|cannot enforce apparmor|apparmor_parser/,
           /\/proc\/(?:self|thread-self)\/(?:task\/\d{1,8}\/)?attr\/\w{1,12}|avc: denied|setup seccomp: |failed to (?:set|init) selinux|selinux relabeling of/,
         ],
-        root: [inRuntime(/\/proc\/sys\/[^ ]{1,100}: permission denied/),
+        root: [
+          inRuntime(/\/proc\/sys\/[^ ]{1,100}: permission denied/),
           inRuntime(/(?:open sysctl \S{1,100} file|unable to signal init).{0,60}permission denied/),
         ],
         generic: [/(?<![\w.-])(?:selinux|apparmor|seccomp)[ :]|setxattr .{0,300}(?:denied|not permitted)/],
@@ -117,6 +116,7 @@ export const HOST: Area = {
             unless: /\/(?:containers|sandboxes)\//,
             inSandbox: true,
           },
+          /could not (?:open|parse) resolv conf file/,
         ],
         generic: [
           inRuntime(

@@ -13,12 +13,10 @@ export const NOT_THE_SANDBOX: Area = {
       details: ['volume'],
       rules: {
         subject: [
-          /\b(?:mount|attach|unmount|detach|map)volume\.\w{1,30} (?:initialization )?failed|multi-attach error|failed to attach volume/,
+          /\b(?:mount|attach|unmount|detach|map)volume\.\w{1,30} (?:initialization )?failed(?: for | ?:| with |$)|multi-attach error|failed to attach volume/,
           /unable to (?:attach or )?mount volumes|unmounted volumes=|timeout expired waiting for volumes|\bfailed(?:mount|attachvolume|mapvolume) /,
         ],
-        text: [
-          /mount failed: exit status \d|mounting command: /,
-        ],
+        text: [/mount failed: exit status \d|mounting command: /],
       },
     },
     {

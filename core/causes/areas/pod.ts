@@ -15,7 +15,7 @@ export const POD: Area = {
         text: [
           /write sysctl key|forbidden sysctl|sysctlforbidden|sysctl \S{1,100} (?:is )?not (?:allowed|in a separate|whitelisted|allowlisted)|failed to (?:set|configure|apply) sysctls?/,
           /sethostname: invalid argument|failed to construct fqdn from pod hostname|(?:hostname|fqdn) \S{1,300} is too long/,
-          /memory limit too low|minimum memory limit allowed|memory limit \d{1,12} too low|unable to set memory limit to|container init was oom-killed/,
+          /memory limit too low|minimum memory limit allowed|memory limit \d{1,12} too low|unable to set memory limit to|container init was oom-killed|cfs quota can ?not be less than/,
           /parsepodnetwork(?:annotation|objectname)|failed to parse pod network attachment selection|invalid network object|reading pod bandwidth annotations|is unreasonably (?:small|large)/,
           /more than one default network is specified|can't have both annotations|annotation value error for value|redirect failed due to bad params|invalid userns mode/,
         ],
@@ -33,8 +33,12 @@ export const POD: Area = {
             /invalid mac address|interface name (?:is too long|contains)|failed to pars\w{1,3} .{0,40}annotation|(?:invalid|malformed) annotation/,
           ),
           inRuntime(/\/var\/log\/pods\/[^ ]{1,600}: file name too long/),
-          inRuntime(/invalid port specification|host ?name.{0,40}(?:longer than|too long)|cannot use (?:uidmapping|both keep-id)|not allowed to map [ug]id range|unsupported user namespace mode/),
-          inPlugin(/failed to parse (?:mac|ip) address|invalid (?:ethernet mac address|(?:container|host) port number|ip format)|annotation \S{1,80} specified but empty|more than one ipv[46] address for/),
+          inRuntime(
+            /invalid port specification|host ?name.{0,40}(?:longer than|too long)|cannot use (?:uidmapping|both keep-id)|not allowed to map [ug]id range|unsupported user namespace mode/,
+          ),
+          inPlugin(
+            /failed to parse (?:mac|ip) address|invalid (?:ethernet mac address|(?:container|host) port number|ip format)|annotation \S{1,80} specified but empty|more than one ipv[46] address for/,
+          ),
         ],
       },
     },
@@ -55,7 +59,7 @@ export const POD: Area = {
       severity: 'info',
       rules: {
         text: [
-          /pod deleted before sandbox|canceled old pod sandbox|pod not found during multus|expected pod (?:\S{1,320} )?uid \S{1,60} but got|pod uid.{0,40}(?:mismatch|does not match)/,
+          /pod deleted before sandbox|precondition failed: uid in precondition|canceled old pod sandbox|pod not found during multus|expected pod (?:\S{1,320} )?uid \S{1,60} but got|pod uid.{0,40}(?:mismatch|does not match)/,
           /workloadendpoint\S{0,30} "workloadendpoint\([^)]{0,400}\)" not found|resource does not exist: workloadendpoint/,
         ],
         root: [

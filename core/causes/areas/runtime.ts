@@ -21,6 +21,7 @@ export const RUNTIME: Area = {
             unless: /container factory/,
             variant: 'stopped',
           },
+          /(?:from runtime service failed|unable to retrieve pods)\W{1,4}(?:err=")?rpc error: code = unavailable/,
         ],
         generic: [
           inRuntime(
@@ -76,14 +77,14 @@ export const RUNTIME: Area = {
           /no runtime for \S{1,80} is configured|runtimehandler \S{1,80} not supported|failed to find runtime handler|runtimeclass\S{0,20} "_" not found/,
           /binary not installed|failed to resolve runtime path|invalid runtime name|unknown runtime specified/,
           /untrusted workload with|no runtime for untrusted workload|`systemd_cgroup` only works for|unknown service runtime\.v1/,
-          /runtime\.name required|(?:runc|crun) not installed on system|unsupported protocol: yunix|cannot find usable config file/,
+          /runtime\.name required|(?:runc|crun) not installed on system|unsupported protocol: yunix|cannot find usable config file|client version [\d.]{1,8} is too (?:new|old)/,
         ],
         generic: [
           inRuntime(
             /executable file not found|fork\/exec [^ ]{1,200}: (?:no such file|permission denied|exec format)|file does not exist$/,
           ),
           inRuntime(
-            /symbol lookup error|error while loading shared libraries|undefined symbol|glibc_[\d.]{1,8}' not found|flag provided but not defined|unknown (?:flag|version specified)|unsupported shim version/,
+            /symbol lookup error|error while loading shared libraries|undefined symbol|glibc_[\d.]{1,8}' not found|flag provided but not defined|unknown (?:flag|option|version specified)|unsupported shim version/,
           ),
           inRuntime(
             /operating system does not match the host|type with url .{1,100}not found|failed to (?:generate|unmarshal|get) runtime options|runtime config.{0,60}(?:not exist|not found|invalid)|configuration\.toml/,
@@ -109,7 +110,7 @@ export const RUNTIME: Area = {
         text: [
           /failed to mount rootfs component|error creating (?:overlay|aufs) mount|creating overlay mount|failed to mount container \S{1,500} in pod sandbox/,
           /(?:parent|target) snapshot \S{1,200} does not exist|snapshot \S{1,200}:? (?:does not exist|already exists)|failed to (?:create|prepare|stat) (?:prepare )?(?:snapshot|parent)|missing parent "/,
-          /layer not known|layer does not exist|error (?:recreating the missing symlinks|creating read-write layer)|snapshotter (?:not loaded|"_" (?:cannot|was not|not))/,
+          /layer not known|layer does not exist|locating item named|error (?:recreating the missing symlinks|creating read-write layer)|snapshotter (?:not loaded|"_" (?:cannot|was not|not))/,
         ],
         generic: [
           inRuntime(
@@ -123,7 +124,10 @@ export const RUNTIME: Area = {
             /unable to remove filesystem for|driver "_" failed to remove|\/var\/lib\/(?:docker|containerd|containers\/storage)\/[^ ]{1,300}: (?:no such file|too many levels|device or resource busy)/,
             { unless: /resolv|fork\/exec/ },
           ),
-          inRuntime(/error unpacking image|failed to remove (?:volatile )?sandbox root directory|dataset does not exist|checksum (?:error|mismatch)/, { unless: /no match for platform/ }),
+          inRuntime(
+            /error unpacking image|failed to mount \S{1,200}containerd-mount|failed to remove (?:volatile )?sandbox root directory|dataset does not exist|checksum (?:error|mismatch)/,
+            { unless: /no match for platform/ },
+          ),
         ],
       },
     },
@@ -143,7 +147,7 @@ export const RUNTIME: Area = {
           },
           {
             pattern:
-              /(?:pull|inspect|get|resolve|no such)\w{0,3} (?:and unpack )?(?:image|reference)|initializing source|pinging (?:docker|container) registry|reading manifest|image not known|errimagepull:|imagepullbackoff:/,
+              /(?:pull|inspect|get|resolve|no such)\w{0,3} (?:and unpack )?(?:image|reference)|initializing source|pinging (?:docker|container) registry|reading manifest|copying system image|source image rejected|image not known|errimagepull:|imagepullbackoff:/,
             stages: ['runtime', 'oci'],
             unless: /no space left on device/,
             inSandbox: true,
@@ -154,7 +158,9 @@ export const RUNTIME: Area = {
           },
         ],
         generic: [
-          inRuntime(/no match for platform in manifest|\/pause[":]{1,2} (?:stat |no such file|exec format error)/, { inSandbox: true }),
+          inRuntime(/no match for platform in manifest|\/pause[":]{1,2} (?:stat |no such file|exec format error)/, {
+            inSandbox: true,
+          }),
         ],
       },
     },
@@ -169,7 +175,7 @@ export const RUNTIME: Area = {
         text: [
           /failed to check if grpc server is working|timed out connecting to (?:hybrid )?vsock|cannot connect to agent|connect agent server/,
           /failed to launch (?:qemu|cloud-hypervisor|firecracker|hypervisor|virtiofsd)|could not access kvm|exiting qmp loop|failed to (?:connect to|negotiate) (?:qemu|qmp)/,
-          /\bdead agent\b|failed to initialize kvm|\/api\/v1\/vmm?\.(?:boot|create|ping)|(?:createsandbox|check|updateinterface|updateroutes)request timed out/,
+          /\bdead agent\b|failed to initialize kvm|failed to ping (?:fc|firecracker|hypervisor)|\/api\/v1\/vmm?\.(?:boot|create|ping)|(?:createsandbox|check|updateinterface|updateroutes)request timed out/,
         ],
         root: [inRuntime(/\/dev\/(?:kvm|vhost-vsock|vhost-net): [a-z ]{1,40}/)],
         generic: [
@@ -177,9 +183,7 @@ export const RUNTIME: Area = {
             /(?<![\w.-])(?:qemu(?:-system\S{0,12})?|qmp|vsock|hypervisor|firecracker|virtiofsd|kata[ -]agent|virtio-\w{1,8}|vmm|vcpus?|utility vm|virtual machine)[ :].{0,300}|(?:start|creat|boot)\w{0,3} (?:the |an? )?(?:vm|instance)\b/,
           ),
         ],
-        step: [
-          inRuntime(/\/kata(?:-containers)?\/|kata-(?:runtime|shim)|try init runtime instance/),
-        ],
+        step: [inRuntime(/\/kata(?:-containers)?\/|kata-(?:runtime|shim)|try init runtime instance/)],
       },
     },
   ],

@@ -35,6 +35,8 @@ describe('the built-in rules', () => {
     'Failed to ensure that iptables hint chain exists: iptables v1.8.9 (nf_tables): unknown option',
     'No cni config template is specified, wait for other system components to drop the config.',
     'RunPodSandbox for &PodSandboxMetadata{Name:a,Uid:0a,Namespace:b,Attempt:0,} returns sandbox id "0123456789abcdef"',
+    'Readiness probe failed: dial unix /var/run/cilium/cilium.sock: connect: connection refused',
+    'Look for a MountVolume.SetUp failed error in the log',
     '"readinessindicatorfile": "/run/acme/ready",',
     'We keep getting FailedCreatePodSandBox since we changed the cgroup driver; is SELinux or a timeout to blame?',
   ])('claim no sandbox failure in %s', (line) => {

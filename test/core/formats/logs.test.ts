@@ -226,3 +226,37 @@ test('the phrase search finds a phrase wherever it stands, and nothing else', ()
     ),
   );
 });
+
+describe('one line of a log', () => {
+  const logrus = (level, message) => `time="2026-03-14T10:00:00Z" level=${level} msg=${quote(message)}`;
+  const failed = `${logrus('error', `StopPodSandbox for "${ID}" failed`)} error=${quote(runtimeError())}`;
+  const dropped = 'rpc error: code = Unknown desc = error reading from server: EOF';
+
+  test.each([
+    [klog(`"RunPodSandbox from runtime service failed" err="${dropped}"`), 'runtime-unavailable'],
+    [
+      klog(
+        '"Node became not ready" condition={"reason":"KubeletNotReady","message":"container runtime is down"}',
+        '10:00:00',
+        'I',
+      ),
+      'runtime-unavailable',
+    ],
+    [logrus('error', `Error adding pod shop/cart-0 to network {docker ${ID}}:/proc/7/ns/net:ptp:pods: odd`), 'unknown'],
+    [
+      klog(`"Node became not ready" condition={Type:Ready Message:${NOT_READY}}`, '10:00:00', 'I'),
+      'cni-config-missing',
+    ],
+    [quote(failed).slice(1, -1), 'cni-binary-missing'],
+    [failed.replaceAll('"', "'"), 'cni-binary-missing'],
+    [failed.replace(/[\\"]/g, ''), 'cni-binary-missing'],
+    [logrus('info', `not fatal: ${CAUSE}`).replace(/[\\"]/g, ''), undefined],
+    [logrus('warning', 'Error adding policy to network : odd'), undefined],
+    [
+      logrus('warning', `failed to destroy network for sandbox "${ID}"; and ignoring because nothing was set up`),
+      undefined,
+    ],
+  ])('%s gives %s', async (line, cause) => {
+    expect((await incidentsOf(line))[0]?.cause).toBe(cause);
+  });
+});

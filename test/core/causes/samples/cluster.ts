@@ -47,6 +47,8 @@ export default {
     ),
   ],
   'ipam-exhausted': [
+    plugin('unable to allocate IP address'),
+
     plugin(
       'netplugin failed but error parsing its diagnostic message "warning\\n{\\"cniVersion\\": \\"0.4.0\\", \\"msg\\": \\"no IP addresses available in range set\\"}": invalid character',
     ),
@@ -62,6 +64,8 @@ export default {
     plugin('address pool is exhausted'),
   ],
   'ipam-conflict': [
+    plugin('net1 has a conflicting IP 10.0.0.9'),
+
     plugin('Failed to allocate address: Address already exists'),
 
     plugin('failed to set bridge addr: "br-pods" already has an IP address different from 10.42.7.1/24'),
@@ -71,6 +75,8 @@ export default {
     plugin('resource already exists: 10.42.7.9'),
   ],
   'ipam-misconfigured': [
+    plugin('node {node} has no PodCIDR'),
+
     plugin('Failed to allocate address: Address pool not found'),
 
     plugin('no podCidr for node {node}'),

@@ -14,6 +14,8 @@ export default {
     plugin('failed to find requested network name acme'),
   ],
   'cni-config-invalid': [
+    plugin('unknown datastore type: etcd2'),
+
     plugin('"master" field is required. It specifies the host interface name'),
 
     plugin('failed to create ipvlan: invalid argument'),
@@ -54,6 +56,8 @@ export default {
     plugin('stat /opt/cni/bin/tuning: no such file or directory'),
   ],
   'cni-binary-broken': [
+    plugin('fork/exec /opt/cni/bin/ptp: operation not permitted'),
+
     plugin('This program can only be run on AMD64 processors with v3 microarchitecture support.'),
 
     plugin('netplugin failed with no error message: signal: killed'),
@@ -68,6 +72,10 @@ export default {
     plugin('unexpected end of JSON input'),
   ],
   'cni-daemon-unavailable': [
+    plugin('Failed to connect to acme_node_agent: [Errno 111] Connection refused'),
+
+    plugin('cannot be reached. Is acme-daemon running?'),
+
     plugin('rpc error: code = Unavailable desc = connection closed', 'antrea'),
 
     plugin('ovs-ofctl: br0 is not a bridge or a socket'),
@@ -102,6 +110,8 @@ export default {
     plugin('CmdAdd (shim): timed out waiting for the condition', 'multus-shim'),
   ],
   'cni-credentials': [
+    plugin('open /etc/cni/net.d/acme-kubeconfig: permission denied'),
+
     bare('Final result of CNI ADD was an error. error=Unauthorized'),
     bare('Multus: error getting k8s client: Unauthorized'),
 

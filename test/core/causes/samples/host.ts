@@ -31,6 +31,8 @@ export default {
     plugin('no packets received from gateway 10.16.0.1'),
   ],
   'packet-filter-failure': [
+    runtime('failed to execute iptables-restore: exit status 1'),
+
     plugin('exit status 4: Another app is currently holding the xtables lock'),
     plugin('exit status 1: No chain/target/match by that name'),
 
@@ -40,6 +42,8 @@ export default {
     plugin('Error: Could not process rule: No such file or directory'),
   ],
   'kernel-feature-missing': [
+    runtime('failed to add the host (veth0) <=> sandbox (veth1) pair interfaces: operation not supported'),
+
     plugin('failed to create bridge "cni0": could not add "cni0": operation not supported'),
     plugin('failed to set bridge addr: could not add IP address to "br-pods": permission denied'),
     runtime('failed to mount rootfs component &{overlay overlay [lowerdir=/var/lib/containerd/1/fs]}: no such device'),
@@ -52,6 +56,8 @@ export default {
     oci("user namespaces aren't enabled in the kernel"),
   ],
   'netns-missing': [
+    oci('namespace {"network" "/run/netns/cni-0a"} does not exist'),
+
     plugin('unknown FS magic on "/var/run/netns/cni-0a": 1021994'),
     plugin('failed to open netns "/proc/88/ns/net"'),
     plugin('nsenter: cannot open /proc/88/ns/net: No such file or directory'),
@@ -62,6 +68,8 @@ export default {
     ),
   ],
   'runtime-unavailable': [
+    bare('ListContainers from runtime service failed: rpc error: code = Unavailable desc = transport is closing'),
+
     bare(
       '[container runtime is down, container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized]',
     ),
@@ -88,6 +96,8 @@ export default {
     plugin('context deadline exceeded', 'calico'),
   ],
   'runtime-misconfigured': [
+    oci('conmon: option parsing failed: Unknown option --sync'),
+
     oci('shim error: docker-runc not installed on system'),
 
     runtime('failed to get sandbox runtime: no runtime for "kata-qemu" is configured'),
@@ -103,6 +113,8 @@ export default {
     oci('/usr/bin/nvidia-container-runtime did not terminate successfully: exit status 1'),
   ],
   'runtime-storage-failure': [
+    runtime('locating item named "manifest" for image with ID "0a": file does not exist'),
+
     runtime('failed to create containerd container: error unpacking image: unexpected EOF'),
 
     runtime('error creating overlay mount to /var/lib/docker/overlay2/0a-init/merged: invalid argument'),
@@ -113,6 +125,8 @@ export default {
     runtime('unable to remove filesystem for 0123456789abcdef: directory not empty'),
   ],
   'sandbox-image-pull': [
+    runtime('Source image rejected: no signature exists'),
+
     bare('failed to "StartContainer" for "POD" with ErrImagePull: "image pull failed for acme/infra:1"'),
 
     runtime('error unpacking image: no match for platform in manifest: not found'),
@@ -176,6 +190,8 @@ export default {
     oci('error mounting "proc" to rootfs at "/proc": operation not permitted'),
   ],
   'dns-config-invalid': [
+    bare('Could not open resolv conf file.: open /run/acme/dns: no such file or directory'),
+
     runtime('open /etc/kubernetes/resolv.conf: is a directory'),
     runtime('encountered error while parsing resolv conf file. Error: nameserver list is empty'),
   ],

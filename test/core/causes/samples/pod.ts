@@ -2,6 +2,8 @@ import { bare, oci, plugin, runtime } from './wrap.ts';
 
 export default {
   'pod-spec-invalid': [
+    runtime('CPU cfs quota can not be less than 1ms'),
+
     plugin('failed to parse mac address "0a"'),
 
     runtime('invalid port specification: "70000"'),
@@ -22,6 +24,8 @@ export default {
     runtime('mkdir /var/log/pods/{ns}_{pod}_0a: file name too long'),
   ],
   'pod-gone': [
+    plugin('Precondition failed: UID in precondition: 0a, UID in object meta: 0b'),
+
     plugin('expected pod UID "0a" but got "0b" from Kube API'),
     plugin('resource does not exist: WorkloadEndpoint({ns}/{node}-k8s-{pod}-eth0)'),
     plugin('error getting pod: pods "{pod}" not found'),
