@@ -52,7 +52,11 @@ export const RUNTIME: Area = {
               /is already in use by (?:container|sandbox)|to be able to reuse that name|kubelet may be retrying requests that are timing out|will be provided to the kubelet on next retry|pod sandbox with name \S{1,500} already exists/,
             symptom: true,
           },
-          /create container timeout|container create timeout|did not start before the specified timeout|did not receive an exit event/,
+          {
+            pattern:
+              /create container timeout|container create timeout|did not start before the specified timeout|did not receive an exit event/,
+            symptom: true,
+          },
         ],
         last: [
           {
