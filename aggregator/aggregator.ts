@@ -78,7 +78,11 @@ export async function startAggregator(
 
   hub.start();
   hub.whenLoaded(() => startHousekeeping(hub, store, { ageMs: options.retention, maxBytes: options.retentionSize }));
-  const notifications = startNotifications(hub, { targets, holdMs: options.hold });
+  const notifications = startNotifications(hub, {
+    targets,
+    holdMs: options.hold,
+    lookForSuccessor: async () => cluster?.isStillNewest(),
+  });
   cluster?.start(hub, sessions, askToStop);
   const name = options.caConfigmap;
   const caTarget = cluster && name ? { kube: cluster.kube, namespace: cluster.namespace, name } : null;

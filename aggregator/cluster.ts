@@ -22,6 +22,7 @@ export class Cluster {
   );
   private watch: ClusterWatch | undefined;
   private actions: Actions | undefined;
+  private succession: Succession | undefined;
 
   private constructor(
     readonly kube: KubeClient,
@@ -57,6 +58,7 @@ export class Cluster {
       lease: leaseName(options),
       onVacant: () => askToStop('its successor is gone, so a fresh start takes over again'),
     });
+    this.succession = succession;
     hub.onTick(() => void succession.tick());
   }
 
@@ -69,12 +71,18 @@ export class Cluster {
     return this.watch?.health() ?? { state: 'syncing', staleSince: null, error: null };
   }
 
+  async isStillNewest(): Promise<boolean> {
+    return (await this.succession?.confirm()) ?? true;
+  }
+
   reviewToken(token: string, audience: string): ReturnType<KubeClient['reviewToken']> {
     this.tokenReviews++;
     return this.kube.reviewToken(token, audience);
   }
 
   private async act(request: KubeRequest): Promise<KubeResponse> {
+    // A watch can look current for minutes after its node was cut off.
+    if (!(await this.isStillNewest())) throw new Error('another aggregator may have taken over');
     let response: KubeResponse | undefined;
     try {
       return (response = await this.kube.request(request));

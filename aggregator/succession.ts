@@ -1,8 +1,12 @@
 import { errorText } from '../core/text.ts';
 import type { KubeClient, KubeRequest, KubeResponse } from '../kube/client.ts';
+import { within } from './deadline.ts';
 import type { LiveHub } from './live-hub.ts';
 
 const CHECK_MS = 5000;
+/** Kubernetes takes longer than this to replace an aggregator that it cannot reach. */
+const TRUSTED_MS = 3 * CHECK_MS;
+const CONFIRM_MS = 3000;
 const LEASE_SECONDS = 60;
 
 export interface SuccessionOptions {
@@ -20,8 +24,11 @@ interface Lease {
 
 const microTime = (time: number): string => new Date(time).toISOString().replace('Z', '000Z');
 
+class Forbidden extends Error {}
+
 function expectSuccess({ status, body }: KubeResponse): void {
-  if (status >= 300) throw new Error((body as { message?: string } | null)?.message ?? `HTTP ${status}`);
+  const message = (body as { message?: string } | null)?.message ?? `HTTP ${status}`;
+  if (status >= 300) throw status === 403 ? new Forbidden(message) : new Error(message);
 }
 
 /**
@@ -35,6 +42,9 @@ export class Succession {
   private successor: { renewTime?: string; unchangedSince: number } | null = null;
   private problem: string | null = null;
   private checkedAt = -Infinity;
+  private answeredAt = -Infinity;
+  private confirmedAt = -Infinity;
+  private confirming: Promise<void> | null = null;
   private checking: Promise<void> | null = null;
 
   constructor(
@@ -52,6 +62,20 @@ export class Succession {
     return (this.checking ??= this.check().finally(() => (this.checking = null)));
   }
 
+  /** Whether it is known to be the newest. After a silence it asks at once, without waiting for a check that hangs. */
+  async confirm(): Promise<boolean> {
+    const isRecent = (time: number, limitMs: number): boolean => Math.abs(this.hub.now() - time) < limitMs;
+    if (!isRecent(this.answeredAt, TRUSTED_MS) && !isRecent(this.confirmedAt, CHECK_MS)) {
+      await (this.confirming ??= within(CONFIRM_MS, this.check())
+        .catch(() => {})
+        .finally(() => {
+          this.confirming = null;
+          this.confirmedAt = this.hub.now();
+        }));
+    }
+    return isRecent(this.answeredAt, TRUSTED_MS) && !this.hub.superseded();
+  }
+
   private request(request: KubeRequest): Promise<KubeResponse> {
     return this.kube.request({ ...request, timeoutMs: CHECK_MS });
   }
@@ -61,7 +85,10 @@ export class Succession {
       await this.checkPod();
       if (!this.podDeleted) await this.checkLease();
       this.problem = null;
+      this.answeredAt = this.hub.now();
     } catch (error) {
+      // A refusal is an answer too: an aggregator with no right to the Lease must still be able to act.
+      if (error instanceof Forbidden) this.answeredAt = this.hub.now();
       this.successor = null;
       if (errorText(error) === this.problem) return;
       this.problem = errorText(error);

@@ -13,6 +13,13 @@ export interface Notifications {
   stop(): Promise<void>;
 }
 
+export interface NotificationOptions {
+  targets: Target[];
+  holdMs: number;
+  /** Brings `hub.superseded()` up to date, as far as it can. Never rejects. */
+  lookForSuccessor?: () => Promise<unknown>;
+}
+
 /** What waited for a target that is no longer set would be old news if it were ever set again. */
 function clearUnusedOutboxes(hub: Hub, targets: Target[]): void {
   for (const name of TARGET_NAMES.filter((name) => !targets.some((target) => target.name === name))) {
@@ -23,9 +30,9 @@ function clearUnusedOutboxes(hub: Hub, targets: Target[]): void {
 
 export function startNotifications(
   hub: Hub,
-  { targets, holdMs }: { targets: Target[]; holdMs: number },
+  { targets, holdMs, lookForSuccessor }: NotificationOptions,
 ): Notifications {
-  const outboxes = targets.map((target) => new Outbox(hub, target));
+  const outboxes = targets.map((target) => new Outbox(hub, target, lookForSuccessor));
   const alertmanager = outboxes.find(({ target }) => target.name === 'alertmanager');
   const notifier = new Notifier(hub, {
     holdMs,

@@ -1,7 +1,8 @@
 import { plural } from '../../core/text.ts';
 import type { Hub, Shelf } from '../hub.ts';
 import type { Notice } from './notice.ts';
-import type { SendFailure, Target } from './targets.ts';
+import type { SendFailure } from './post.ts';
+import type { Target } from './targets.ts';
 
 export const MAX_QUEUED = 1000;
 const GIVE_UP_MS = 24 * 3_600_000;
@@ -36,6 +37,7 @@ export class Outbox {
   constructor(
     private readonly hub: Hub,
     readonly target: Target,
+    private readonly lookForSuccessor?: () => Promise<unknown>,
   ) {
     this.shelf = hub.shelf(`outbox-${target.name}`);
   }
@@ -106,8 +108,12 @@ export class Outbox {
   }
 
   private async send(notices: Notice[]): Promise<SendFailure | null> {
+    const lastCheck = async (): Promise<boolean> => {
+      await this.lookForSuccessor?.();
+      return this.maySend();
+    };
     const failure = await this.target
-      .send(notices, this.hub.now(), this.stopping.signal)
+      .send(notices, this.hub.now(), { signal: this.stopping.signal, lastCheck })
       .catch(() => ({ error: 'the notification could not be formatted', retry: false }));
     if (failure && failure.error !== this.lastError && this.maySend()) {
       this.hub.log.warn({ target: this.target.name, error: failure.error }, 'cannot notify');

@@ -1,9 +1,8 @@
 import { unescape } from 'node:querystring';
-import { VERSION } from '../../core/version.ts';
 import { alertmanagerBody, type FormatContext, slackBody, webhookBody } from './formats.ts';
 import type { Notice } from './notice.ts';
+import { post, type SendControl, type SendFailure } from './post.ts';
 
-const SEND_TIMEOUT_MS = 10_000;
 const ALERTS_PATH = '/api/v2/alerts';
 
 export const TARGET_NAMES = ['alertmanager', 'webhook', 'slack'] as const;
@@ -11,18 +10,11 @@ export type TargetName = (typeof TARGET_NAMES)[number];
 
 export type TargetOptions = Partial<Record<`${TargetName}Url` | 'externalUrl', string>>;
 
-/** Neither the URL nor the reply's body, which may echo it, is ever part of `error`. */
-export interface SendFailure {
-  error: string;
-  retry: boolean;
-  retryAfterMs?: number;
-}
-
 export interface Target {
   name: TargetName;
   wants(notice: Notice): boolean;
   /** Only Alertmanager takes several at once. Null is success. */
-  send(notices: Notice[], now: number, signal: AbortSignal): Promise<SendFailure | null>;
+  send(notices: Notice[], now: number, control: SendControl): Promise<SendFailure | null>;
 }
 
 function parseUrl(text: string, flag: string): URL {
@@ -31,43 +23,12 @@ function parseUrl(text: string, flag: string): URL {
   return url;
 }
 
-/** `fetch` refuses a URL with credentials in it. */
+/** Node.js would throw on a bare `%` in a URL's password. */
 function takeCredentials(url: URL): Record<string, string> {
   if (!url.username && !url.password) return {};
   const credentials = unescape(`${url.username}:${url.password}`);
   url.username = url.password = '';
   return { authorization: `Basic ${Buffer.from(credentials).toString('base64')}` };
-}
-
-function networkError(error: unknown): string {
-  const { name, cause } = error as { name?: string; cause?: { code?: string } };
-  return name === 'AbortError' ? `no answer within ${SEND_TIMEOUT_MS / 1000} s` : (cause?.code ?? 'no connection');
-}
-
-async function post(url: URL, headers: object, body: unknown, stop: AbortSignal): Promise<SendFailure | null> {
-  const request = new AbortController();
-  const abort = (): void => request.abort();
-  const timer = setTimeout(abort, SEND_TIMEOUT_MS);
-  stop.addEventListener('abort', abort);
-  try {
-    const response = await fetch(url, {
-      method: 'POST',
-      headers: { 'content-type': 'application/json', 'user-agent': `cniwatch/${VERSION}`, ...headers },
-      body: JSON.stringify(body),
-      redirect: 'manual',
-      signal: request.signal,
-    });
-    await response.body?.cancel();
-    const { ok, status } = response;
-    if (ok) return null;
-    const retryAfterMs = Number(response.headers.get('retry-after')) * 1000 || undefined;
-    return { error: `HTTP ${status}`, retry: status >= 500 || status === 429 || status === 408, retryAfterMs };
-  } catch (error) {
-    return { error: networkError(error), retry: true };
-  } finally {
-    clearTimeout(timer);
-    stop.removeEventListener('abort', abort);
-  }
 }
 
 const FORMATS: Record<TargetName, (notice: Notice, context: FormatContext) => object> = {
@@ -84,11 +45,11 @@ function createTarget(name: TargetName, address: string, page: string | null): T
   return {
     name,
     wants: ({ event }) => keepsAlerts || (event !== 'relabelled' && event !== 'merged'),
-    send(notices, now, signal) {
+    send(notices, now, control) {
       const bodies = notices.map((notice) =>
         FORMATS[name](notice, { now, link: page && `${page}/#/incidents/${encodeURIComponent(notice.incident.id)}` }),
       );
-      return post(url, headers, keepsAlerts ? bodies.flat() : bodies[0], signal);
+      return post(url, headers, JSON.stringify(keepsAlerts ? bodies.flat() : bodies[0]), control);
     },
   };
 }

@@ -22,7 +22,7 @@ async function setUp() {
     const kube = createKubeClient({ kubeconfig: api.kubeconfig });
     const succession = new Succession(hub, kube, { namespace: 'cniwatch', podName, lease: 'lease', onVacant });
     const check = (afterMs = 5000) => ((state.now += afterMs), succession.tick());
-    return { pod, state, onVacant, check };
+    return { pod, state, onVacant, check, confirm: () => succession.confirm() };
   }
   return { api, start, holder: () => api.all('leases')[0]?.spec.holderIdentity };
 }
@@ -77,4 +77,22 @@ test('a superseded aggregator asks for a fresh start only once its successor has
   expect(older.onVacant).not.toHaveBeenCalled();
   await older.check(61_000);
   expect(older.onVacant).toHaveBeenCalled();
+});
+
+test('after a silence, an aggregator is not sure to be the newest until it has asked again', async () => {
+  const { api, start } = await setUp();
+  const [older, newer] = [start('older'), start('newer')];
+  await older.check();
+  await newer.check();
+  expect(await older.confirm()).toBe(true);
+  older.state.now += 60_000;
+  expect(await older.confirm()).toBe(false);
+  expect(older.state.reason).toBe('the pod newer has taken the Lease lease');
+
+  api.intercept = () => failure(403, 'forbidden');
+  newer.state.now += 60_000;
+  expect(await newer.confirm()).toBe(true);
+  await api.stop();
+  newer.state.now += 60_000;
+  expect([await newer.confirm(), newer.state.reason]).toEqual([false, null]);
 });

@@ -81,6 +81,13 @@ test('a superseded aggregator does not send what it had queued', async () => {
   expect(receiver.requests).toHaveLength(1);
 });
 
+test('an aggregator that learns of its successor only once the target is reachable sends nothing', async () => {
+  const { hub, pass, receiver } = await withWebhook({ lookForSuccessor: async () => hub.supersede('replaced') });
+  breakNode(hub, 'n1');
+  await pass(120);
+  expect([hub.superseded(), receiver.requests]).toEqual([true, []]);
+});
+
 test('a full outbox drops its oldest, and counts them', async () => {
   const { hub } = await createTestHub({ manual: true });
   const outbox = new Outbox(hub, createTargets({ webhookUrl: (await startReceiver()).url })[0]);
@@ -114,7 +121,7 @@ test("text from the cluster cannot mention, link or break out of Slack's code bl
   const hostile = '<!channel> <https://example.test|a & b> ```` *x*';
   const { incident } = incidentRecord('a', { summary: hostile, error: hostile, nodes: [hostile] });
   const notice = { event: 'opened', time: 0, incident: digest(incident), firing: null, ended: null } as const;
-  await slack.send([notice], 0, new AbortController().signal);
+  await slack.send([notice], 0, { signal: new AbortController().signal, lastCheck: async () => true });
   const [{ text }] = receiver.bodies();
   expect(text.match(/<[^>]*>/g)).toEqual(['<https://cniwatch.example/#/incidents/a|Open the incident>']);
   expect(text).toContain('&lt;https://example.test|a &amp; b&gt;');

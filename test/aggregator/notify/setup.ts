@@ -7,10 +7,17 @@ import { startReceiver } from '../../support/receiver.ts';
 
 export const HOLD_MS = 60_000;
 
+type Options = Parameters<typeof createTestHub>[0] & { lookForSuccessor?: () => Promise<unknown> };
+
 /** A hub that notifies the given targets. `pass` lets seconds go by and waits for what they send. */
-export async function notifyingHub(urls: TargetOptions, options: Parameters<typeof createTestHub>[0] = {}) {
+export async function notifyingHub(urls: TargetOptions, options: Options = {}) {
+  const { lookForSuccessor } = options;
   const setup = await createTestHub({ manual: true, ...options });
-  const notifications = startNotifications(setup.hub, { targets: createTargets(urls), holdMs: HOLD_MS });
+  const notifications = startNotifications(setup.hub, {
+    targets: createTargets(urls),
+    holdMs: HOLD_MS,
+    lookForSuccessor,
+  });
   onTestFinished(async () => {
     await notifications.stop();
     expect(setup.hub.errors).toBe(0);
@@ -28,7 +35,7 @@ export async function notifyingHub(urls: TargetOptions, options: Parameters<type
   return { ...setup, notifications, pass, decisions };
 }
 
-export async function withWebhook(options: Parameters<typeof createTestHub>[0] = {}) {
+export async function withWebhook(options: Options = {}) {
   const receiver = await startReceiver();
   const urls = { webhookUrl: `${receiver.url}/hook/s3cret` };
   const events = () => receiver.bodies().map(({ event }) => event);
