@@ -14,7 +14,7 @@ Examples:
 export function addAgent(program: Command): void {
   const command = program
     .command('agent')
-    .description("watch this node's CNI, runtime, devices and kubelet log, and report to an aggregator")
+    .description("Watch this node's CNI, runtime, devices and kubelet log, and report to an aggregator")
     .requiredOption('--aggregator <url>', "the aggregator's address, as ws://HOST:PORT or wss://HOST:PORT")
     .addOption(new Option('--node-name <name>', "this node's name").default(hostname().toLowerCase(), 'the host name'))
     .option('--state-dir <dir>', 'where to keep the spool and the log position', '/var/lib/cniwatch')

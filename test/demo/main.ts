@@ -21,7 +21,7 @@ const interrupted = new Promise<false>((resolve) => {
 async function play(scene: Awaited<ReturnType<typeof startScene>>) {
   const { url } = scene.aggregator;
   const show = (command: string) => {
-    console.log(`\n$ npx cniwatch ${command} --server ${url}`);
+    console.log(`\n$ dist/cniwatch.cjs ${command} --server ${url}`);
     spawnSync(process.execPath, [CNIWATCH, command, '--server', url], { stdio: 'inherit' });
   };
   await scene.allReady();
@@ -32,8 +32,8 @@ async function play(scene: Awaited<ReturnType<typeof startScene>>) {
   show('nodes');
   console.log(`
 The page is at ${url}/ and you can ask more from another terminal:
-  npx cniwatch node radio-1 --server ${url}
-  npx cniwatch pod indexer-0 -n search --server ${url}
+  dist/cniwatch.cjs node radio-1 --server ${url}
+  dist/cniwatch.cjs pod indexer-0 -n search --server ${url}
 Repair a node and watch its finding clear:
   rm ${scene.nodes['worker-5'].path('/etc/cni/net.d/05-mesh.conflist')}
 Ctrl-C ends the demo.`);
