@@ -42,8 +42,6 @@ function noteChanges(state: State, node: NodeTrack, before: NodeState | null, af
     const text = `${node.name} ${after.cordoned ? 'was cordoned, as for a drain' : 'was uncordoned'}.`;
     noteOnNode(state, node, { time, kind: 'drain', text });
   }
-  // In a bundle the agent's id may have come first, and a node in a container has another than its kernel.
-  if (!before && !state.kubernetes) node.bootId = null;
   noteBoot(state, node, after.bootId);
 }
 
@@ -70,6 +68,8 @@ export function applyNode(state: State, api: NodeState): void {
   const before = node.api;
   node.api = api;
   trackJoining(state, node, api);
+  // In a bundle the agent's id may have come first, and a node in a container has another than its kernel.
+  if (!before && !state.kubernetes) node.bootId = null;
   noteChanges(state, node, before, api);
   const readinessChanged = before?.ready !== api.ready || before.readyMessage !== api.readyMessage;
   if (readinessChanged) readNotReady(state, node, api);

@@ -89,7 +89,7 @@ function subjectOf({ cause, latest }: LiveIncident, found: NodeFinding | undefin
 
 function describe(state: State, incident: LiveIncident): Incident {
   recount(incident);
-  const { id, cause, plugin, network, scope, span, latest, resolvedAt } = incident;
+  const { id, cause, plugin, network, scope, span, resolvedAt } = incident;
   const findings = leadingFindings(incident);
   const [found] = findings;
   const failing = resolvedAt === null ? failingNodes(incident) : [];
