@@ -30,12 +30,15 @@ export function noteBoot(state: State, node: NodeTrack, bootId: string | null): 
   node.bootId = bootId;
 }
 
+function readinessText({ name, ready, readyMessage }: NodeState): string {
+  const word = ready === null ? 'Unknown' : ready ? 'Ready' : 'NotReady';
+  return `Kubernetes marked ${name} ${word}${ready || !readyMessage ? '.' : `: ${readyMessage}`}`;
+}
+
 function noteChanges(state: State, node: NodeTrack, before: NodeState | null, after: NodeState): void {
   const time = before && state.mode === 'live' ? state.now : null;
   if (before ? before.ready !== after.ready : after.ready !== true) {
-    const word = after.ready === null ? 'Unknown' : after.ready ? 'Ready' : 'NotReady';
-    const text = `Kubernetes marked ${node.name} ${word}${after.ready || !after.readyMessage ? '.' : `: ${after.readyMessage}`}`;
-    noteOnNode(state, node, { time: time ?? after.readySince, kind: 'readiness', text });
+    noteOnNode(state, node, { time: time ?? after.readySince, kind: 'readiness', text: readinessText(after) });
     if (after.ready) node.becameReady = moment(state, time);
   }
   if ((before?.cordoned ?? false) !== after.cordoned) {

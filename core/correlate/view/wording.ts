@@ -89,14 +89,7 @@ function haveOwnConfig(state: State, nodes: NodeTrack[]): boolean {
   );
 }
 
-/** Text shows only the nodes that someone pasted, so only a cluster's own list is compared with. */
-export function compare(state: State, incident: LiveIncident): string | null {
-  const nodes = failingNodes(incident);
-  const knowsCluster = state.listed.has('nodes') || state.mode === 'live';
-  const total = knowsCluster && incident.scope !== 'pod' ? nodeTotal(state) : 0;
-  if (nodes.length === 0 || total < 2) return null;
-  // Readiness and configs as they are now say nothing of an incident that is over.
-  if (incident.resolvedAt !== null) return `on ${nodes.length} of ${Math.max(total, nodes.length)} nodes`;
+function compareNow(state: State, incident: LiveIncident, nodes: NodeTrack[], share: string): string {
   const allReady = nodes.every((node) => node.api?.ready === true);
   const ownConfig = incident.cause !== AGENT_SILENT && haveOwnConfig(state, nodes);
   if (nodes.length === 1) {
@@ -105,5 +98,16 @@ export function compare(state: State, incident: LiveIncident): string | null {
     return `${twin ? 'on this node and one other' : 'only on this node'}${allReady ? ', which Kubernetes calls Ready' : ''}${config}`;
   }
   const config = ownConfig ? '; the failing nodes share a config that the others lack' : '';
-  return `on ${nodes.length} of ${Math.max(total, nodes.length)} nodes${allReady ? ', all Ready' : ''}${config}`;
+  return `${share}${allReady ? ', all Ready' : ''}${config}`;
+}
+
+/** Text shows only the nodes that someone pasted, so only a cluster's own list is compared with. */
+export function compare(state: State, incident: LiveIncident): string | null {
+  const nodes = failingNodes(incident);
+  const knowsCluster = state.listed.has('nodes') || state.mode === 'live';
+  const total = knowsCluster && incident.scope !== 'pod' ? nodeTotal(state) : 0;
+  if (nodes.length === 0 || total < 2) return null;
+  const share = `on ${nodes.length} of ${Math.max(total, nodes.length)} nodes`;
+  // Readiness and configs as they are now say nothing of an incident that is over.
+  return incident.resolvedAt === null ? compareNow(state, incident, nodes, share) : share;
 }
