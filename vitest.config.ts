@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { Sequencer } from './test/support/sequencer.ts';
 
@@ -25,6 +26,8 @@ export default defineConfig({
           testTimeout: MINUTE,
           hookTimeout: MINUTE,
           setupFiles: ['test/support/seed.ts'],
+          // Many tests wait for processes of their own, so even two cores have room for two at a time.
+          maxWorkers: Math.max(2, availableParallelism() - 1),
         },
       },
       oneFileAtATime('services', 2 * MINUTE),

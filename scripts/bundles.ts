@@ -1,5 +1,5 @@
-import { chmod, readFile, writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { chmod, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { licencesOf } from './licences.ts';
@@ -83,14 +83,24 @@ const WEB: BuildOptions = {
   logLevel: 'warning',
 };
 
+/** Leaves an unchanged file alone, since another test suite may be running it. */
+async function save(path: string, contents: Uint8Array): Promise<void> {
+  const present = await readFile(path).catch(() => null);
+  if (present?.equals(contents)) return;
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(path, contents);
+  if (Buffer.from(contents.subarray(0, 2)).toString() === '#!') await chmod(path, 0o755);
+}
+
 export async function buildAll(): Promise<void> {
   const page = { app: 'aggregator/web/main.tsx', index: 'aggregator/web/index.html' };
+  const inMemory = { write: false, metafile: true } as const;
   const results = await Promise.all([
-    build({ ...NODE, entryPoints: BUNDLES, plugins: [lazyBundles, rawText], metafile: true }),
-    build({ ...NODE, entryPoints: STANDALONE, plugins: [rawText], metafile: true }),
-    build({ ...WEB, entryPoints: page, metafile: true }),
+    build({ ...NODE, entryPoints: BUNDLES, plugins: [lazyBundles, rawText], ...inMemory }),
+    build({ ...NODE, entryPoints: STANDALONE, plugins: [rawText], ...inMemory }),
+    build({ ...WEB, entryPoints: page, ...inMemory }),
   ]);
+  for (const { path, contents } of results.flatMap(({ outputFiles }) => outputFiles)) await save(path, contents);
   const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-  await writeFile(join(ROOT, 'dist/THIRD-PARTY-LICENSES.txt'), await licencesOf(ROOT, inputs));
-  await chmod(join(ROOT, 'dist/cniwatch.cjs'), 0o755);
+  await save(join(ROOT, 'dist/THIRD-PARTY-LICENSES.txt'), Buffer.from(await licencesOf(ROOT, inputs)));
 }
