@@ -20,7 +20,7 @@ export interface PodState {
   /** The controlling owner. */
   owner?: PodOwner;
   /** Present once deletion was asked for; `due` is when the grace period ends. */
-  terminating?: { due: number | null };
+  terminating?: { due: number | null; hasFinalizer?: true };
   hostNetwork?: true;
   /** A static pod's uid in the runtime and in kubelet's log, which differs from its mirror's. */
   staticUid?: string;

@@ -54,6 +54,8 @@ function addMetadata(pod: PodState, metadata: Fields): void {
   if (owner) pod.owner = owner;
   // The API server sets deletionTimestamp to the end of the grace period, not to the time of the request.
   if (metadata.deletionTimestamp) pod.terminating = { due: readTime(metadata.deletionTimestamp) };
+  if (pod.terminating && Array.isArray(metadata.finalizers) && metadata.finalizers.length > 0)
+    pod.terminating.hasFinalizer = true;
   const annotations = readFields(metadata.annotations);
   const staticUid = readName(annotations['kubernetes.io/config.mirror'] ?? annotations['kubernetes.io/config.hash']);
   if (staticUid !== null) pod.staticUid = staticUid;
