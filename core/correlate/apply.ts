@@ -5,6 +5,7 @@ import { compatible } from './incidents.ts';
 import { forgetOldIncidents, retire, settle } from './lifecycle.ts';
 import { absorb } from './merge.ts';
 import { applyAgent, applyNode, applyNodeDeleted, applyReport, dropUnlistedNodes } from './node-inputs.ts';
+import { forgetAbsentNodes } from './nodes.ts';
 import { applyNote } from './notes.ts';
 import { applyRegression } from './phases.ts';
 import { placePod } from './placement.ts';
@@ -21,6 +22,7 @@ function tick(state: State): void {
     else if (due.incident?.episodes.has(due)) retire(state, due);
   }
   forgetOldIncidents(state);
+  forgetAbsentNodes(state);
 }
 
 function listed(state: State, resource: string): void {
@@ -99,7 +101,7 @@ function adoptNodeless(state: State): void {
       (other) => other !== incident && compatible(other, incident),
     );
     if (only && !another) absorb(state, only, incident);
-    settle(state);
+    settle(state, true);
   }
 }
 
@@ -124,6 +126,8 @@ export function finish(state: State, now: number): void {
   reviewEverything(state);
   settle(state);
   for (const pod of [...state.podsByName.values()]) checkSilence(state, pod);
-  settle(state);
+  // Merging is for good, so it waits until no later line can take a node's failures away.
+  for (const incident of state.incidents) state.unsettled.add(incident);
+  settle(state, true);
   adoptNodeless(state);
 }

@@ -3,10 +3,10 @@ import { announce, attach, detach, refresh } from './membership.ts';
 import { forgetIfIdle, podLabel } from './pods.ts';
 import { endOf } from './recovery.ts';
 import type { Episode, LiveIncident, NodeTrack, PodTrack, State, Verdict } from './state.ts';
-import { newStrand, type Sighting } from './strands.ts';
+import { isSilence, newStrand, type Sighting } from './strands.ts';
 import { lookAgain, MINUTE, REOPEN_WINDOW_MS } from './time.ts';
 import { record } from './timeline.ts';
-import { judge, presentFindingBehind } from './verdict.ts';
+import { isOtherPool, judge, presentFindingBehind } from './verdict.ts';
 
 /** Volumes and images often fail once or twice on a healthy cluster. */
 const NOT_THE_SANDBOX_PATIENCE_MS = MINUTE;
@@ -29,6 +29,7 @@ export function newEpisode(state: State, node: NodeTrack, pod: PodTrack | null, 
     startedAt: state.now,
     heardAt: state.now,
     endedAt: null,
+    dueAt: null,
     atStartup: node.startingUp,
   };
 }
@@ -38,12 +39,14 @@ function incidentFor(state: State, episode: Episode, verdict: Verdict): LiveInci
   const found = presentFindingBehind(episode)?.incident;
   if (found?.family === verdict.family) return found;
   const fitting = candidatesFor(state, verdict, episode.node).filter(
-    (incident) => compatible(incident, verdict) || incident.pastFinding?.node === episode.node.name,
+    (incident) =>
+      compatible(incident, verdict) ||
+      (incident.pastFinding?.node === episode.node.name && !isOtherPool(verdict, incident.network)),
   );
   return fitting.find((incident) => incident === episode.incident) ?? fitting[0] ?? openIncident(state, verdict);
 }
 
-function place(state: State, episode: Episode): void {
+export function place(state: State, episode: Episode): void {
   const before = episode.incident;
   episode.verdict = judge(state, episode);
   const incident = incidentFor(state, episode, episode.verdict);
@@ -52,6 +55,9 @@ function place(state: State, episode: Episode): void {
   if (before) before.heir = incident;
   attach(state, incident, episode);
   announce(state, incident, episode);
+  if (incident.shares.get(episode.node)?.stuck !== 1 || isSilence(episode.lead)) return;
+  // The node's first failure of a cause may be what its silent pods wait for.
+  for (const other of episode.node.stuck) if (isSilence(other.lead)) lookAgain(state, other, state.now);
 }
 
 /** Forgets an episode as if it had never been. */
@@ -68,6 +74,7 @@ export function discard(state: State, episode: Episode): void {
 export function release(state: State, episode: Episode): void {
   const { node, pod } = episode;
   episode.endedAt ??= state.now;
+  lookAgain(state, episode, Infinity);
   if (node.podless.get(episode.lead.key) === episode) node.podless.delete(episode.lead.key);
   if (pod?.episode === episode) pod.episode = null;
   if (pod?.regression === episode) pod.regression = null;
@@ -77,11 +84,12 @@ export function release(state: State, episode: Episode): void {
 
 export function end(state: State, episode: Episode, outcome: string): void {
   const { incident, node, pod } = episode;
+  if (!incident) return discard(state, episode);
   episode.endedAt = state.now;
   node.stuck.delete(episode);
   refresh(state, episode);
   lookAgain(state, episode, state.now + REOPEN_WINDOW_MS);
-  if (!incident || !pod || incident.pods.size > RECOVERIES_ON_TIMELINE) return;
+  if (!pod || incident.pods.size > RECOVERIES_ON_TIMELINE) return;
   const time = state.mode === 'live' ? state.now : (pod.started?.time ?? null);
   record(state, incident, { time, kind: 'recovered', node: node.name || null, text: `${podLabel(pod)} ${outcome}.` });
 }
@@ -110,13 +118,12 @@ export function review(state: State, episode: Episode): void {
   }
   episode.endedAt = null;
   episode.node.stuck.add(episode);
-  lookAgain(state, episode, endsAt);
   const showsAt = episode.startedAt + NOT_THE_SANDBOX_PATIENCE_MS;
   const isElsewhere =
     state.catalogue.info(episode.lead.diagnosis.cause).scope === 'pod' && episode.lead.operation === 'other';
-  if (state.mode === 'live' && isElsewhere && !episode.incident && state.now < showsAt)
-    lookAgain(state, episode, showsAt);
-  else place(state, episode);
+  const waits = state.mode === 'live' && isElsewhere && !episode.incident && state.now < showsAt;
+  if (!waits) place(state, episode);
+  lookAgain(state, episode, Math.min(endsAt, waits ? showsAt : (episode.verdict?.until ?? Infinity)));
 }
 
 export function reviewNode(state: State, node: NodeTrack): void {
@@ -127,6 +134,7 @@ export function moveToNode(state: State, episode: Episode, node: NodeTrack): voi
   if (episode.node === node) return;
   const before = episode.incident;
   detach(state, episode);
+  episode.verdict = null;
   episode.node.stuck.delete(episode);
   episode.node = node;
   if (before) {

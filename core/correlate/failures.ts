@@ -3,16 +3,16 @@ import type { Failure, PodRef } from '../model/failure.ts';
 import { detach, shorten } from '../text.ts';
 import { attemptsOf, countEvent, countLogged, isSameAttempt, MAX_RECENT_ATTEMPTS } from './attempts.ts';
 import { pushBounded } from './bounded.ts';
-import { discard, end, newEpisode, review } from './episodes.ts';
-import { refresh } from './membership.ts';
+import { discard, end, newEpisode, place, review } from './episodes.ts';
+import { refresh, spanOf, widen } from './membership.ts';
 import { countFailures, dataOf, nodeNamed } from './nodes.ts';
 import { placePod } from './placement.ts';
-import { podFor, podLabel } from './pods.ts';
+import { forgetIfIdle, podFor, podLabel } from './pods.ts';
 import { hasSandbox } from './recovery.ts';
 import type { Attempt, Episode, NodeTrack, PodTrack, State, Strand } from './state.ts';
 import { addSighting, chooseLead, isSilence, type Sighting, strandKey } from './strands.ts';
-import { earliest, moment } from './time.ts';
-import { clearedFindingBehind, differ, presentFindingBehind } from './verdict.ts';
+import { earliest, moment, observedTime } from './time.ts';
+import { clearedFindingBehind, differ, judge, presentFindingBehind } from './verdict.ts';
 
 const MAX_EARLY_EVENTS = 100_000;
 const MAX_PODLESS_CAUSES = 50;
@@ -32,44 +32,53 @@ function refOf(failure: Failure, diagnosis: Diagnosis, node: NodeTrack, sandboxI
 function sightingOf(state: State, failure: Failure, diagnosis: Diagnosis, node: NodeTrack): Sighting {
   // Kubelet stamps events by its node's clock; what an agent sends has been corrected already.
   const offset = failure.source === 'event' ? node.clockOffset : 0;
-  const correct = (time: number | null): number | null =>
-    state.mode === 'past' ? time : Math.max(0, Math.min(state.now, time === null ? state.now : time + offset));
-  const time = correct(failure.time);
+  const time = observedTime(state, failure.time, offset);
   return {
     diagnosis: { ...diagnosis, pod: null, sandboxId: null },
     source: failure.source,
     message: detach(shorten(failure.message, MAX_EVIDENCE_LENGTH)),
     operation: failure.operation ?? diagnosis.operation ?? 'setup',
     last: moment(state, time),
-    first: earliest(time, correct(failure.series?.firstTime ?? failure.time)),
+    first: earliest(time, observedTime(state, failure.series?.firstTime ?? failure.time, offset)),
   };
 }
 
-/** Whether a failure with another cause starts a new story for the pod, rather than changing the present one. */
-function startsAfresh(episode: Episode, sighting: Sighting): boolean {
-  if (strandKey(sighting.diagnosis) === episode.lead.key) return false;
-  if (episode.endedAt !== null) return (sighting.last.time ?? Infinity) > (episode.lead.last.time ?? 0);
+/** Whether a failure starts a new story, rather than going on with or changing the present one. */
+function startsAfresh(state: State, episode: Episode, sighting: Sighting): boolean {
+  const sameText = strandKey(sighting.diagnosis) === episode.lead.key;
+  if (episode.endedAt !== null) {
+    if ((sighting.last.time ?? Infinity) <= (episode.lead.last.time ?? 0)) return false;
+    // One text may have another fault behind it this time.
+    return (
+      !sameText ||
+      judge(state, newEpisode(state, episode.node, episode.pod, sighting)).family !== episode.incident?.family
+    );
+  }
+  if (sameText) return false;
   if (sighting.diagnosis.symptom || isSilence(episode.lead) || presentFindingBehind(episode)) return false;
   return (sighting.last.time ?? 0) > (clearedFindingBehind(episode)?.clearedAt ?? Infinity);
 }
 
 function podEpisode(state: State, node: NodeTrack, pod: PodTrack, sighting: Sighting): Episode {
   const present = pod.episode;
-  if (present && !startsAfresh(present, sighting)) return present;
+  if (present && !startsAfresh(state, present, sighting)) return present;
   const episode = newEpisode(state, node, pod, sighting);
+  pod.episode = episode;
+  episode.series = { ...present?.series };
   if (present?.endedAt === null) {
     episode.strands.unshift({ ...present.lead, attemptsInLogs: 0, attemptsInEvents: 0 });
-    episode.series = { ...present.series };
     end(state, present, 'now fails for another reason');
   }
-  return (pod.episode = episode);
+  return episode;
 }
 
 function podlessEpisode(state: State, node: NodeTrack, sighting: Sighting): Episode | null {
   const key = strandKey(sighting.diagnosis);
   const known = node.podless.get(key);
-  if (known) return known;
-  if (sighting.diagnosis.cause === 'unknown' && node.podless.size >= MAX_PODLESS_CAUSES) return null;
+  if (known && !startsAfresh(state, known, sighting)) return known;
+  // Only a node's present episodes are stored, so the incident takes over this one's times.
+  if (known?.incident) widen(known.incident.base, spanOf(known));
+  if (!known && sighting.diagnosis.cause === 'unknown' && node.podless.size >= MAX_PODLESS_CAUSES) return null;
   const episode = newEpisode(state, node, null, sighting);
   node.podless.set(key, episode);
   return episode;
@@ -123,10 +132,13 @@ function addToEpisode(state: State, episode: Episode, failure: Failure, sighting
   const before = attemptsOf(episode.strands);
   const strand = addSighting(episode, sighting);
   count(state, episode, strand, failure, attempt);
+  const { lead } = episode;
   episode.lead = chooseLead(episode);
   episode.atStartup &&= sighting.operation === 'not-ready';
   episode.heardAt = failure.source === 'event' ? (episode.lead.last.time ?? state.now) : state.now;
   review(state, episode);
+  // A late word can change what an ended episode was about.
+  if (episode.lead !== lead && episode.endedAt !== null && episode.incident) place(state, episode);
   return attemptsOf(episode.strands) - before;
 }
 
@@ -158,7 +170,7 @@ function takeNamed(
   attempt: Attempt,
 ): void {
   const node = placePod(state, pod, failure.node);
-  if (state.mode !== 'past' && isBystander(pod, node, sighting)) return;
+  if (state.mode !== 'past' && isBystander(pod, node, sighting)) return forgetIfIdle(state, pod);
   const episode = podEpisode(state, node, pod, sighting);
   const added = addToEpisode(state, episode, failure, sighting, attempt);
   const fromLog = failure.source !== 'event' && failure.source !== 'pod-status';

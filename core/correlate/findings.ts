@@ -5,7 +5,7 @@ import { widen } from './membership.ts';
 import { AGENT_SILENT } from './nodes.ts';
 import { type HeldFinding, type LiveIncident, type NodeTrack, SEVERITY_RANK, type State } from './state.ts';
 import { record } from './timeline.ts';
-import { differ } from './verdict.ts';
+import { isOtherPool } from './verdict.ts';
 
 const MAX_FINDINGS = 100;
 const MAX_CLEARED = 20;
@@ -48,7 +48,7 @@ function incidentFor(state: State, { finding, node }: HeldFinding): LiveIncident
   const candidates = candidatesFor(state, grouping, node);
   // Failures may name another plugin of the same chain than the finding does; only pools are told apart.
   const isOnNode = (incident: LiveIncident): boolean =>
-    incident.shares.has(node) && !(cause.startsWith('ipam-') && differ(network, incident.network));
+    incident.shares.has(node) && !isOtherPool(finding, incident.network);
   return (
     candidates.find((incident) => compatible(incident, grouping) || isOnNode(incident)) ?? openIncident(state, grouping)
   );
@@ -110,7 +110,7 @@ export function syncFindings(state: State, node: NodeTrack): void {
   const wanted = new Map([...reported, ...silence(node, state.now)].map((finding) => [findingKey(finding), finding]));
   for (const [key, held] of node.findings) {
     // After a restart it is not yet known whether a silent agent is back.
-    const undecided = held.finding.cause === AGENT_SILENT && node.agent === 'waiting';
+    const undecided = held.finding.cause === AGENT_SILENT && node.agent === 'waiting' && !node.removed;
     if (!wanted.has(key) && !undecided) clear(state, held);
   }
   for (const [key, finding] of wanted) {

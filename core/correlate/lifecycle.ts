@@ -13,7 +13,9 @@ const ENDED_EPISODES_KEPT = 1000;
 function settleEmptied(state: State, incident: LiveIncident): boolean {
   if (incident.episodes.size + incident.findings.size + incident.retiredPods > 0) return false;
   const { heir } = incident;
-  if (heir && state.incidents.has(heir)) absorb(state, heir, incident);
+  // What a node has shown is not refined by a pod that says nothing more.
+  const isRefined = heir && state.incidents.has(heir) && !(incident.pastFinding && heir.cause === 'unknown');
+  if (isRefined) absorb(state, heir, incident);
   else if (!incident.published && !incident.pastFinding) dissolve(state, incident);
   return !state.incidents.has(incident);
 }
@@ -30,7 +32,7 @@ function settleState(state: State, incident: LiveIncident): void {
 }
 
 /** Opens, resolves and merges the incidents that an input has touched. */
-export function settle(state: State): void {
+export function settle(state: State, merging = state.mode === 'live'): void {
   for (const incident of state.unsettled) {
     if (!state.incidents.has(incident) || settleEmptied(state, incident)) {
       state.unsettled.delete(incident);
@@ -41,7 +43,7 @@ export function settle(state: State): void {
     incident.heir = null;
     incident.view = null;
     if (state.mode === 'live') state.changed.incidents.add(incident);
-    if (incident.resolvedAt === null) mergeWithPeers(state, incident);
+    if (merging && incident.resolvedAt === null) mergeWithPeers(state, incident);
   }
 }
 

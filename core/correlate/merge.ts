@@ -20,13 +20,14 @@ function inheritIds(state: State, heir: LiveIncident, other: LiveIncident): void
   const [winner, loser] = takesId ? [other, heir] : [heir, other];
   const mergedIds = [...heir.mergedIds, ...other.mergedIds, ...(loser.published ? [loser.id] : [])];
   const { id, createdAt } = winner;
+  const published = heir.published || other.published;
   if (state.mode === 'live') {
     if (takesId) for (const episode of heir.episodes) if (episode.pod) state.changed.episodes.add(episode);
     const moved = takesId ? mergedIds : mergedIds.slice(heir.mergedIds.length);
     for (const alias of moved) state.changed.aliases.add(alias);
   }
   removeFromIndexes(state, heir);
-  Object.assign(heir, { id, createdAt, mergedIds: mergedIds.slice(-MAX_MERGED_IDS), published: winner.published });
+  Object.assign(heir, { id, createdAt, mergedIds: mergedIds.slice(-MAX_MERGED_IDS), published });
   addToIndexes(state, heir);
   if (other.resolvedAt === null) heir.openedAt = Math.min(heir.openedAt, other.openedAt);
 }

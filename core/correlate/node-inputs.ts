@@ -1,11 +1,12 @@
 import type { NodeState } from '../model/cluster.ts';
-import type { CniFacts } from '../model/facts.ts';
+import type { CniFacts, Sandbox } from '../model/facts.ts';
 import type { Input } from '../model/input.ts';
-import { reviewNode } from './episodes.ts';
+import { end, reviewNode } from './episodes.ts';
 import { applyFailure } from './failures.ts';
 import { syncFindings } from './findings.ts';
 import { dataOf, nodeNamed, noteOnNode, trackReadiness } from './nodes.ts';
 import { trackJoining } from './quiet.ts';
+import { outcomeInRuntime } from './recovery.ts';
 import type { NodeTrack, State } from './state.ts';
 import { strandKey } from './strands.ts';
 import { moment, SECOND } from './time.ts';
@@ -41,6 +42,9 @@ function noteChanges(state: State, node: NodeTrack, before: NodeState | null, af
     noteOnNode(state, node, { time: time ?? after.readySince, kind: 'readiness', text: readinessText(after) });
     if (after.ready) node.becameReady = moment(state, time);
   }
+  if (!before && after.ready && after.readySince !== null && state.mode === 'live') {
+    node.becameReady = moment(state, Math.min(state.now, after.readySince + node.clockOffset));
+  }
   if ((before?.cordoned ?? false) !== after.cordoned) {
     const text = `${node.name} ${after.cordoned ? 'was cordoned, as for a drain' : 'was uncordoned'}.`;
     noteOnNode(state, node, { time, kind: 'drain', text });
@@ -70,6 +74,7 @@ export function applyNode(state: State, api: NodeState): void {
   const node = nodeNamed(state, api.name);
   const before = node.api;
   node.api = api;
+  node.removed = false;
   trackJoining(state, node, api);
   // In a bundle the agent's id may have come first, and a node in a container has another than its kernel.
   if (!before && !state.kubernetes) node.bootId = null;
@@ -94,12 +99,19 @@ function countConfig(state: State, cni: CniFacts | null, change: 1 | -1): void {
 
 export function applyNodeDeleted(state: State, name: string): void {
   const node = state.nodes.get(name);
-  if (!node) return;
+  if (!node || node.removed) return;
   noteOnNode(state, node, { time: state.now, kind: 'readiness', text: `${name} was removed from the cluster.` });
   countConfig(state, dataOf(node.facts.cni), -1);
-  state.nodes.delete(name);
   state.clusterVersion++;
-  Object.assign(node, { reported: [], agent: 'not-covered', api: null });
+  Object.assign(node, {
+    removed: true,
+    api: null,
+    agent: 'waiting',
+    agentReason: null,
+    facts: {},
+    reported: [],
+    bootId: null,
+  });
   reconsider(state, node);
 }
 
@@ -113,13 +125,31 @@ function noteConfigChanges(state: State, node: NodeTrack, before: CniFacts | nul
   }
 }
 
+function noteSandboxes(state: State, node: NodeTrack, before: Sandbox[] | null, after: Sandbox[]): void {
+  const newest = after.reduce((time, { ready, createdAt }) => Math.max(time, ready ? createdAt : 0), 0);
+  if (newest + node.clockOffset > (node.lastSandbox?.time ?? 0) && newest > 0)
+    node.lastSandbox = moment(state, newest + node.clockOffset);
+  if (!before) return;
+  for (const episode of [...node.stuck]) {
+    const outcome = outcomeInRuntime(episode, before, after);
+    if (outcome !== null) end(state, episode, outcome);
+  }
+}
+
+function bringBack(state: State, node: NodeTrack): void {
+  if (node.removed) state.clusterVersion++;
+  node.removed = false;
+}
+
 export function applyReport(
   state: State,
   { node: name, facts, findings, clockOffset }: Input & { kind: 'report' },
 ): void {
   const node = nodeNamed(state, name);
   const cniBefore = dataOf(node.facts.cni);
+  const sandboxesBefore = dataOf(node.facts.sandboxes);
   node.agent = 'connected';
+  bringBack(state, node);
   node.clockOffset = Math.abs(clockOffset) < CLOCK_TOLERANCE_MS ? 0 : clockOffset;
   node.facts = { ...node.facts, ...facts };
   node.reported = findings ?? node.reported;
@@ -131,19 +161,17 @@ export function applyReport(
   }
   // The Node is the authority on boots; two sources that lag each other would show each reboot twice.
   if (!state.kubernetes && !node.api) noteBoot(state, node, dataOf(facts.host)?.bootId ?? null);
-  const newest = (dataOf(facts.sandboxes) ?? []).reduce(
-    (time, { ready, createdAt }) => Math.max(time, ready ? createdAt : 0),
-    0,
-  );
-  if (newest + node.clockOffset > (node.lastSandbox?.time ?? 0) && newest > 0)
-    node.lastSandbox = moment(state, newest + node.clockOffset);
+  const sandboxes = dataOf(facts.sandboxes);
+  if (sandboxes) noteSandboxes(state, node, sandboxesBefore, sandboxes);
   reconsider(state, node);
 }
 
 export function applyAgent(state: State, input: Input & { kind: 'agent' }): void {
   // A node that has been removed must not come back as a silent one.
-  if (input.state !== 'connected' && state.listed.has('nodes') && !state.nodes.has(input.node)) return;
+  const isAbsent = state.nodes.get(input.node)?.removed ?? state.listed.has('nodes');
+  if (input.state !== 'connected' && isAbsent) return;
   const node = nodeNamed(state, input.node);
+  bringBack(state, node);
   node.agent = input.state;
   node.agentReason = input.reason;
   if (input.state === 'not-covered') node.reported = [];

@@ -18,6 +18,7 @@ export function nodeNamed(state: State, name: string | null): NodeTrack {
   const node: NodeTrack = {
     name: name ?? '',
     api: null,
+    removed: false,
     agent: 'waiting',
     agentReason: null,
     clockOffset: 0,
@@ -43,6 +44,18 @@ export function nodeNamed(state: State, name: string | null): NodeTrack {
   state.nodes.set(node.name, node);
   state.clusterVersion++;
   return node;
+}
+
+/** An old event may name a node that no longer exists; such a name is not a node of the cluster. */
+export function isRealNode(state: State, { name, api, agent, removed }: NodeTrack): boolean {
+  return name !== '' && !removed && (api !== null || agent !== 'waiting' || !state.listed.has('nodes'));
+}
+
+export function forgetAbsentNodes(state: State): void {
+  for (const node of state.nodes.values()) {
+    if (node.name === '' || isRealNode(state, node)) continue;
+    if (node.incidents.size + node.stuck.size + Object.keys(node.facts).length === 0) state.nodes.delete(node.name);
+  }
 }
 
 export function dataOf<T>(source: Source<T> | undefined): T | null {

@@ -8,7 +8,7 @@ import { placePod } from './placement.ts';
 import { markStarted, reviewPod } from './pod-inputs.ts';
 import { findPod, podFor } from './pods.ts';
 import type { NodeTrack, PodTrack, State } from './state.ts';
-import { lookAgain, MINUTE, moment } from './time.ts';
+import { lookAgain, MINUTE, moment, observedTime } from './time.ts';
 
 const MAX_CONTEXT = 3;
 const MAX_CONTEXT_LENGTH = 1000;
@@ -33,13 +33,13 @@ function applyPodNote(state: State, note: Note): void {
     note.kind === 'context' || (note.kind === 'pod-placed' && note.source === 'event' && state.mode === 'past');
   const pod = follows || findPod(state, note.pod) ? podFor(state, note.pod) : null;
   if (!pod) return;
-  if (note.node !== null) placePod(state, pod, note.node);
+  const node = note.node === null ? null : placePod(state, pod, note.node);
   if (note.kind === 'context') return addContext(state, pod, note);
-  // Where there is an API, the pod's status says this better than an event's age does.
-  if (note.kind === 'pod-started' && state.mode === 'past') {
+  // Kubelet does not report a new sandbox in the pod's status until it has pulled the images.
+  if (note.kind === 'pod-started' && (note.time !== null || state.mode === 'past')) {
     // After a quick reboot kubelet never says that it is ready, but a pod that had to wait for the network shows it.
     if (pod.episode?.atStartup && pod.episode.node.startingUp) finishStartup(state, pod.episode.node, note.time);
-    markStarted(state, pod, note.time);
+    markStarted(state, pod, observedTime(state, note.time, node?.clockOffset ?? 0));
   }
   reviewPod(state, pod);
 }

@@ -5,17 +5,15 @@ import { applyFailure } from './failures.ts';
 import { nodeNamed } from './nodes.ts';
 import { applyRegression, regressionBetween } from './phases.ts';
 import { placePod } from './placement.ts';
-import { findPod, forgetIfIdle, indexByName, newPod, podFor, podLabel } from './pods.ts';
-import { hasSandbox } from './recovery.ts';
+import { findPod, forgetIfIdle, indexByName, newPod, podFor, podLabel, REMEMBER_GONE_MS } from './pods.ts';
+import { hasSandbox, isFinished, isHeldByFinalizer } from './recovery.ts';
 import type { PodTrack, State } from './state.ts';
 import { NO_MESSAGE, observed } from './strands.ts';
-import { lookAgain, MINUTE, moment, SECOND } from './time.ts';
+import { isAfter, lookAgain, MINUTE, moment, SECOND } from './time.ts';
 
 const SILENCE_MS = 5 * MINUTE;
 /** After a restart, the events that speak of a long-stuck pod come a little later than the pod. */
 const EVENTS_FOLLOW_MS = 5 * SECOND;
-/** Log lines and events about a deleted pod arrive for a little longer. */
-const REMEMBER_GONE_MS = 2 * MINUTE;
 /** Newer schedulers no longer name the taint. */
 const WAITS_FOR_READY_NODE = /node\.kubernetes\.io\/(not-ready|unreachable)|untolerated taint\(s\)|had taints that/;
 
@@ -35,6 +33,7 @@ export function reviewPod(state: State, pod: PodTrack): void {
 function waitingSince({ api, waitingSince: since, goneAt }: PodTrack): number | null {
   if (!api || goneAt !== null) return null;
   if (!api.terminating) return since;
+  if (isHeldByFinalizer(api)) return null;
   return api.phase === 'Running' || api.sandbox === 'ready' ? api.terminating.due : null;
 }
 
@@ -45,7 +44,7 @@ export function checkSilence(state: State, pod: PodTrack): void {
   if (state.now < since + SILENCE_MS) return lookAgain(state, pod, since + SILENCE_MS);
   const node = nodeNamed(state, pod.node);
   const stopping = pod.api?.terminating !== undefined;
-  if (!stopping && hasSandbox(pod, node)) return;
+  if (node.removed || (!stopping && hasSandbox(pod, node))) return;
   const error = `${stopping ? 'still Terminating' : 'no sandbox'} after 5 minutes, and no message says why`;
   pod.episode = newEpisode(state, node, pod, {
     diagnosis: observed('unknown', NO_MESSAGE, error),
@@ -59,8 +58,9 @@ export function checkSilence(state: State, pod: PodTrack): void {
 }
 
 export function markStarted(state: State, pod: PodTrack, time: number | null): void {
-  pod.started = moment(state, time);
-  pod.waitingSince = null;
+  const started = moment(state, time);
+  if (!pod.started || isAfter(started, pod.started)) pod.started = started;
+  if (time === null || time >= (pod.waitingSince ?? 0)) pod.waitingSince = null;
 }
 
 function awaitsSandbox({ phase, sandbox, node, uid, unschedulable }: PodState): boolean {
@@ -70,10 +70,11 @@ function awaitsSandbox({ phase, sandbox, node, uid, unschedulable }: PodState): 
 
 function trackSandbox(state: State, pod: PodTrack, before: PodState | null, api: PodState): void {
   if (!awaitsSandbox(api)) pod.waitingSince = null;
-  else pod.waitingSince ??= before?.node && before.sandbox !== 'missing' ? state.now : api.scheduledAt;
+  else if (!before || !awaitsSandbox(before) || before.scheduledAt === null)
+    pod.waitingSince = before?.node && before.sandbox !== 'missing' ? state.now : api.scheduledAt;
   if (api.sandbox !== 'ready' || before?.sandbox === 'ready') return;
   markStarted(state, pod, state.mode === 'past' ? null : state.now);
-  if (!before || api.node === null || state.mode !== 'live') return;
+  if (!before || api.node === null || isFinished(api) || state.mode !== 'live') return;
   const node = nodeNamed(state, api.node);
   node.lastSandbox = pod.started;
   for (const episode of [...node.podless.values()]) if (episode.endedAt === null) review(state, episode);
@@ -137,7 +138,7 @@ export function applyPodDeleted(state: State, ref: PodRef): void {
 
 export function podIsDue(state: State, pod: PodTrack): void {
   checkSilence(state, pod);
-  if (pod.goneAt === null || state.now >= pod.goneAt + REMEMBER_GONE_MS) forgetIfIdle(state, pod);
+  forgetIfIdle(state, pod);
 }
 
 export function reviewEverything(state: State): void {

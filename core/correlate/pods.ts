@@ -1,6 +1,10 @@
 import type { PodRef } from '../model/failure.ts';
 import { detach } from '../text.ts';
 import type { PodTrack, State } from './state.ts';
+import { MINUTE } from './time.ts';
+
+/** Log lines and events about a deleted pod arrive for a little longer. */
+export const REMEMBER_GONE_MS = 2 * MINUTE;
 
 export function podLabel({ namespace, name }: { namespace: string | null; name: string }): string {
   return namespace === null ? name : `${namespace}/${name}`;
@@ -68,7 +72,8 @@ export function podFor(state: State, ref: PodRef | null): PodTrack | null {
 
 /** Drops a pod that neither the API nor an incident speaks of. */
 export function forgetIfIdle(state: State, pod: PodTrack): void {
-  if ((pod.api && pod.goneAt === null) || pod.episode || pod.regression) return;
+  const isKnown = pod.goneAt === null ? pod.api !== null : state.now < pod.goneAt + REMEMBER_GONE_MS;
+  if (isKnown || pod.episode || pod.regression) return;
   const drop = (index: Map<string, PodTrack>, key: string | null | undefined): void => {
     if (typeof key === 'string' && index.get(key) === pod) index.delete(key);
   };

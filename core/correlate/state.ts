@@ -52,6 +52,10 @@ export interface Verdict {
   details: Details;
   /** What beyond the text shows the cause. */
   proof: Evidence | null;
+  /** The `order` of the failure that the node's facts explained; that stays true when they are no longer at hand. */
+  explained?: number;
+  /** When it lapses, if it is kept only to give the pod time to start. */
+  until?: number;
 }
 
 /** One spell of trouble for a pod, or for a node when the failures name no pod. */
@@ -73,6 +77,8 @@ export interface Episode {
   startedAt: number;
   heardAt: number;
   endedAt: number | null;
+  /** Its key in `deadlines`. */
+  dueAt: number | null;
   atStartup: boolean;
 }
 
@@ -105,6 +111,8 @@ export interface NodeTrack {
   /** Empty for the stand-in that holds failures whose node is not known. */
   name: string;
   api: NodeState | null;
+  /** Deleted from the cluster, and kept while incidents name it. */
+  removed: boolean;
   agent: AgentState;
   agentReason: string | null;
   clockOffset: number;

@@ -10,6 +10,11 @@ export function moment(state: State, time: number | null): Moment {
   return { time, order: ++state.serial };
 }
 
+/** A source's time by the observer's clock, and never in its future. Text keeps its own times. */
+export function observedTime({ mode, now }: State, time: number | null, offset: number): number | null {
+  return mode === 'past' ? time : Math.max(0, Math.min(now, time === null ? now : time + offset));
+}
+
 export function isAfter(one: Moment, other: Moment, slack = 0): boolean {
   if (one.time === null || other.time === null) return one.order > other.order;
   return one.time + slack === other.time ? one.order > other.order : one.time + slack > other.time;
@@ -31,9 +36,15 @@ export function optionalTimestamp(time: number | null): string | null {
   return time === null ? null : timestamp(time);
 }
 
+/** An episode has one deadline, which this replaces; `Infinity` leaves it none. */
 export function lookAgain(state: State, subject: PodTrack | Episode, at: number): void {
-  if (state.mode !== 'live' || at === Infinity) return;
+  if (state.mode !== 'live') return;
   const second = Math.ceil(at / SECOND);
+  if ('dueAt' in subject) {
+    if (subject.dueAt !== null) state.deadlines.get(subject.dueAt)?.delete(subject);
+    subject.dueAt = at === Infinity ? null : second;
+  }
+  if (at === Infinity) return;
   state.deadlines.set(second, (state.deadlines.get(second) ?? new Set()).add(subject));
 }
 

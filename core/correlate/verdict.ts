@@ -24,6 +24,8 @@ const BEYOND_POD_NETWORK = /^(runtime-|sandbox-|cgroup-|host-resources-|agent-)/
 const FOUND_LATE_MS = MINUTE;
 const NOTICED_LATE_MS = 20 * SECOND;
 const LOAD_TIME_MS = 5 * SECOND;
+/** Once what stopped a node is repaired, its pods need a retry or two. */
+const RETRY_MS = MINUTE;
 
 /** The findings that could lie behind a message, the likeliest first. */
 function explanationsOf({ cause, symptom }: Diagnosis, node: NodeTrack): CauseId[] {
@@ -37,10 +39,14 @@ export function differ(one: string | null, other: string | null): boolean {
   return one !== null && other !== null && one !== other;
 }
 
+export function isOtherPool({ cause, network }: Pick<Verdict, 'cause' | 'network'>, other: string | null): boolean {
+  return cause.startsWith('ipam-') && differ(network, other);
+}
+
 function explains({ finding, since, clearedAt }: HeldFinding, { lead, heardAt }: Episode): boolean {
-  const { cause, symptom, network } = lead.diagnosis;
+  const { cause, symptom } = lead.diagnosis;
   const time = lead.last.time ?? heardAt;
-  if (cause.startsWith('ipam-') && differ(network, finding.network)) return false;
+  if (isOtherPool(lead.diagnosis, finding.network)) return false;
   if (symptom && finding.severity !== 'critical') return false;
   if (clearedAt === null) return finding.cause === cause || time >= since - FOUND_LATE_MS;
   return time >= since - FOUND_LATE_MS && time <= clearedAt + NOTICED_LATE_MS;
@@ -63,7 +69,7 @@ export function clearedFindingBehind(episode: Episode): HeldFinding | undefined 
 }
 
 /** An agent that cannot ask the runtime cannot see this itself, but kubelet's complaint and a sound config show it. */
-function unloadedConfig({ lead, node, heardAt }: Episode): string | null {
+export function unloadedConfig({ lead, node, heardAt }: Episode): string | null {
   const cni = dataOf(node.facts.cni);
   if (lead.diagnosis.cause !== 'cni-config-missing' || !cni?.active || dataOf(node.facts.runtime)) return null;
   const { file } = cni.active;
@@ -99,8 +105,8 @@ function onNode(text: Verdict, cause: CauseId, node: NodeTrack): Verdict {
   return { ...text, cause, family: cause, scope: 'node', subject: node.name };
 }
 
-function stopsWholeNode(state: State, { cause, scope, resolvedAt, findings }: LiveIncident, node: NodeTrack): boolean {
-  if (resolvedAt !== null || cause === 'unknown' || (scope !== 'node' && scope !== 'cluster')) return false;
+function stopsWholeNode(state: State, { cause, scope, findings }: LiveIncident, node: NodeTrack): boolean {
+  if (cause === 'unknown' || (scope !== 'node' && scope !== 'cluster')) return false;
   const found = [...node.findings.values()].filter((held) => findings.has(held));
   if (cause === AGENT_SILENT) return found.length > 0 && node.api?.ready !== true;
   if (found.some(({ finding }) => finding.severity === 'critical')) return true;
@@ -109,15 +115,20 @@ function stopsWholeNode(state: State, { cause, scope, resolvedAt, findings }: Li
 }
 
 /** A pod that waits without a word is taken to wait for whatever stops its whole node. */
-function bySurroundings(state: State, { node, pod }: Episode, text: Verdict): Verdict {
+function bySurroundings(state: State, { node, pod, verdict }: Episode, text: Verdict): Verdict {
+  if (node.name === '') return text;
   const concerns = ({ cause }: LiveIncident): boolean => !pod?.api?.hostNetwork || BEYOND_POD_NETWORK.test(cause);
   const blocking = [...node.incidents].find((incident) => concerns(incident) && stopsWholeNode(state, incident, node));
-  return blocking && node.name !== '' ? onNode(text, blocking.cause, node) : text;
+  if (blocking) return onNode(text, blocking.cause, node);
+  if (!verdict || verdict.cause === 'unknown') return text;
+  const until = verdict.until ?? state.now + RETRY_MS;
+  return state.now < until ? { ...verdict, until } : text;
 }
 
 /** Facts outrank text, for the period that they describe. */
 export function judge(state: State, episode: Episode): Verdict {
-  const { node, pod } = episode;
+  const { node, pod, verdict } = episode;
+  const explained = episode.lead.last.order;
   const text = byText(state, episode);
   if (isSilence(episode.lead)) return bySurroundings(state, episode, text);
   if (text.cause === 'sriov-device-unassigned' && pod?.api) {
@@ -131,8 +142,9 @@ export function judge(state: State, episode: Episode): Verdict {
       source: 'node',
       text: `${file} on ${node.name} is valid, yet kubelet says that no config is loaded.`,
     };
-    return { ...onNode(text, 'cni-config-not-loaded', node), details: { file }, proof };
+    return { ...onNode(text, 'cni-config-not-loaded', node), details: { file }, proof, explained };
   }
   const held = present ?? clearedFindingBehind(episode);
-  return held ? onNode(text, held.finding.cause, node) : text;
+  if (held) return { ...onNode(text, held.finding.cause, node), explained };
+  return verdict?.explained === explained ? verdict : text;
 }

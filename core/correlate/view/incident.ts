@@ -35,7 +35,8 @@ function severityByText(state: State, { cause, family, pods, span, latest }: Liv
 function severityOf(state: State, incident: LiveIncident, found: NodeFinding | undefined): Severity {
   if (!found) return severityByText(state, incident);
   const { severity } = found.finding;
-  if (severity === 'info' || incident.episodes.size === 0) return severity;
+  const failures = incident.resolvedAt === null ? incident.stuck : incident.episodes;
+  if (severity === 'info' || failures.size === 0) return severity;
   const byText = severityByText(state, incident);
   return SEVERITY_RANK[byText] < SEVERITY_RANK[severity] ? byText : severity;
 }
@@ -52,10 +53,18 @@ function episodesOf({ stuck, episodes }: LiveIncident, limit: number): Array<Epi
 
 function remedyFor(state: State, incident: LiveIncident, found: NodeFinding | undefined): RemedyStep[] {
   const { cause, plugin, network, latest } = incident;
-  const example = latest?.endedAt === null ? latest : (episodesOf(incident, 1)[0] ?? latest);
+  const onFound = [...(state.nodes.get(found?.node ?? '')?.stuck ?? [])].filter(
+    (one) => found && one.incident === incident,
+  );
+  // A finding that has cleared says nothing of the other nodes that still fail.
+  const isRepaired = incident.findings.size === 0 && incident.stuck.size > 0 && onFound.length === 0;
+  const example =
+    onFound.find(({ pod }) => pod) ??
+    (latest?.endedAt === null ? latest : (take(incident.stuck, 1)[0] ?? episodesOf(incident, 1)[0] ?? latest));
   const pod = example?.pod ? { namespace: example.pod.namespace, name: example.pod.name } : null;
   const context = { cause, plugin, network, pod };
-  if (found) return state.catalogue.remedy({ ...context, node: found.node, details: found.finding.details });
+  if (found && !isRepaired)
+    return state.catalogue.remedy({ ...context, node: found.node, details: found.finding.details });
   const node = example?.node.name || (namedNodes(incident)[0]?.name ?? null);
   return state.catalogue.remedy({ ...context, node, details: example?.verdict?.details ?? {} });
 }

@@ -4,7 +4,7 @@ import type { NodeFacts } from '../../model/facts.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { AgentState } from '../../model/input.ts';
 import { isActive } from '../incidents.ts';
-import { dataOf, findingsOf, readinessFrom, readinessOf, unreadSources } from '../nodes.ts';
+import { dataOf, findingsOf, isRealNode, readinessFrom, readinessOf, unreadSources } from '../nodes.ts';
 import { type NodeTrack, SEVERITY_RANK, type State } from '../state.ts';
 import { optionalTimestamp, timestamp } from '../time.ts';
 import { checksOf } from './checks.ts';
@@ -58,11 +58,8 @@ function summaryOf(node: NodeTrack): NodeSummary {
   };
 }
 
-/** An old event may name a node that no longer exists; such a name is not a node of the cluster. */
 export function realNodes(state: State): NodeTrack[] {
-  const isReal = ({ name, api, agent }: NodeTrack): boolean =>
-    name !== '' && (api !== null || agent !== 'waiting' || !state.listed.has('nodes'));
-  return [...state.nodes.values()].filter(isReal);
+  return [...state.nodes.values()].filter((node) => isRealNode(state, node));
 }
 
 export function listNodes(state: State): NodeSummary[] {
@@ -83,8 +80,8 @@ function withChecks(node: Omit<NodeDetail, 'checks'>): NodeDetail {
 }
 
 export function nodeDetail(state: State, name: string): NodeDetail | null {
-  const node = name === '' ? undefined : state.nodes.get(name);
-  if (!node) return null;
+  const node = state.nodes.get(name);
+  if (!node || !isRealNode(state, node)) return null;
   return withChecks({
     ...summaryOf(node),
     findings: withRemedies(name, findingsOf(node), state.catalogue),

@@ -1,6 +1,14 @@
 import { createHash } from 'node:crypto';
 import { createCatalogue } from '../../../core/causes/catalogue.ts';
-import { apply, createState, finish, listIncidents, restore, takeChanges } from '../../../core/correlate/index.ts';
+import {
+  apply,
+  createState,
+  finish,
+  listIncidents,
+  REOPEN_WINDOW_MS,
+  restore,
+  takeChanges,
+} from '../../../core/correlate/index.ts';
 
 export const START = Date.UTC(2026, 2, 3, 3, 0, 0);
 const catalogue = createCatalogue();
@@ -117,21 +125,20 @@ export function world({ mode = 'live', kubernetes = mode !== 'past', nodes = ['n
       for (const key of changes.removedMembers) stored.members.delete(key);
       return changes;
     },
-    wait(seconds) {
-      for (let passed = 0; passed < seconds; passed++) {
+    wait(seconds, step = 1) {
+      for (let passed = 0; passed < seconds; passed += step) {
         self.commit();
-        self.now += 1000;
+        self.now += step * 1000;
         self.send({ kind: 'tick' });
       }
     },
     restart() {
       self.commit();
       self.state = createState({ catalogue, mode, kubernetes });
-      restore(
-        self.state,
-        { incidents: [...stored.incidents.values()], members: [...stored.members.values()] },
-        self.now,
-      );
+      const canReopen = ({ incident: { resolvedAt } }) =>
+        resolvedAt === null || Date.parse(resolvedAt) + REOPEN_WINDOW_MS >= self.now;
+      const incidents = [...stored.incidents.values()].filter(canReopen);
+      restore(self.state, { incidents, members: [...stored.members.values()] }, self.now);
     },
     node(name, fields = {}) {
       const plain = {
