@@ -1,8 +1,10 @@
 import type { Logger } from 'pino';
 import {
   apply,
+  changedPods,
   createState,
   incidentDetail,
+  isBehind,
   REOPEN_WINDOW_MS,
   restore,
   type State,
@@ -19,6 +21,8 @@ import { type Store, UnusableStore } from './store/store.ts';
 
 const COMMIT_MS = 200;
 const TICK_MS = 1000;
+/** Pods to handle in one go; agents and the API have their turn in between. */
+const SLICE = 250;
 const ERROR_LOG_MS = 10_000;
 const ABOUT_NODES = new Set<Input['kind']>(['report', 'agent', 'node', 'node-deleted']);
 
@@ -69,10 +73,11 @@ export class LiveHub implements Hub {
   private readonly loadListeners: Array<() => void> = [];
   private readonly supersededListeners: Array<() => void> = [];
   private timers: NodeJS.Timeout[] = [];
+  private nextSlice: NodeJS.Immediate | undefined;
   private lastErrorLogged = -Infinity;
 
   constructor({ catalogue, kubernetes, store, log, now = Date.now, backlogLimits }: HubOptions) {
-    this.state = createState({ catalogue, mode: 'live', kubernetes });
+    this.state = createState({ catalogue, mode: 'live', kubernetes, slice: SLICE });
     this.log = log;
     this.now = now;
     this.committer = new Committer({
@@ -81,7 +86,7 @@ export class LiveHub implements Hub {
       now,
       limits: backlogLimits,
       loadWindowMs: REOPEN_WINDOW_MS,
-      collect: () => this.collect(),
+      collect: (slices) => this.collect(slices * SLICE),
       onLoaded: (snapshot, late) => (late ? this.catchUp(snapshot) : this.resume(snapshot)),
       onTakenOver: (reason) => this.supersede(reason),
     });
@@ -99,6 +104,7 @@ export class LiveHub implements Hub {
 
   async stop(): Promise<void> {
     this.timers.forEach(clearInterval);
+    clearImmediate(this.nextSlice);
     await this.flush();
     this.committer.stop();
   }
@@ -110,7 +116,7 @@ export class LiveHub implements Hub {
   }
 
   tick(): void {
-    this.apply({ kind: 'tick' });
+    this.lookAtWhatIsDue();
     for (const listener of this.tickListeners) this.guard('tick listener', listener);
   }
 
@@ -166,14 +172,23 @@ export class LiveHub implements Hub {
     for (const listener of this.supersededListeners) this.guard('superseded listener', listener);
   }
 
-  private collect(): void {
+  private lookAtWhatIsDue(): void {
+    clearImmediate(this.nextSlice);
+    this.apply({ kind: 'tick' });
+    if (isBehind(this.state)) this.nextSlice = setImmediate(() => this.lookAtWhatIsDue());
+  }
+
+  private collect(pods: number): boolean {
+    let isWhole = true;
     this.guard('changes', () => {
-      const changes = takeChanges(this.state);
+      const changes = takeChanges(this.state, pods);
       this.committer.backlog.add(changes);
+      isWhole = changedPods(this.state) === 0;
       if (changes.incidents.length === 0) return;
       this.news++;
       for (const listener of this.changeListeners) this.guard('change listener', () => listener(changes.incidents));
     });
+    return isWhole;
   }
 
   private resume(snapshot: Snapshot): void {

@@ -1,14 +1,14 @@
-import { setImmediate as yieldToLoop, setTimeout as pause } from 'node:timers/promises';
+import { setTimeout as pause } from 'node:timers/promises';
 import { readFields, readString } from '../core/objects/read.ts';
 import { ATTACHMENTS, describeRight, pathOf } from './collections.ts';
 import { ApiError } from './errors.ts';
 import type { Inventory } from './inventory.ts';
+import { createPace } from './pace.ts';
 import { type Page, splitPage } from './page.ts';
 import { parseResponse, type RawResponse, type Transport } from './transport.ts';
 
 const PAGE_SIZE = 500;
 const PAGE_TIMEOUT_MS = 65_000;
-const ITEMS_PER_TURN = 100;
 const MAX_RESTARTS = 2;
 const MAX_THROTTLED_TRIES = 5;
 
@@ -61,8 +61,9 @@ async function putPage(transport: Transport, inventory: Inventory, bytes: Buffer
   if (!page) {
     throw new Error(`${transport.server} answered with something other than a list of ${inventory.collection.plural}`);
   }
-  for (const [index, item] of page.items.entries()) {
-    if (index % ITEMS_PER_TURN === 0) await yieldToLoop(undefined, { signal });
+  const pace = createPace(signal);
+  for (const item of page.items) {
+    await pace();
     inventory.put(JSON.parse(item.toString()));
   }
   return page;

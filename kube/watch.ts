@@ -2,6 +2,7 @@ import { parseJson, readFields, readString } from '../core/objects/read.ts';
 import { describeRight, pathOf } from './collections.ts';
 import { ApiError, unreachable } from './errors.ts';
 import type { Inventory } from './inventory.ts';
+import { createPace } from './pace.ts';
 import { readResponse, type Transport } from './transport.ts';
 
 /** etcd holds no object over 1.5 MiB by default. */
@@ -49,7 +50,9 @@ export async function watchOnce(
   try {
     if (response.statusCode !== 200) return refuse(response.statusCode ?? 0, (await readResponse(response)).body);
     options.onOpen();
+    const pace = createPace(options.signal);
     for await (const line of lines(response)) {
+      await pace();
       idle.refresh();
       const { type, object } = readFields(line === null ? null : parseJson(line));
       if (type === 'ERROR') return refuse(Number(readFields(object).code), object);

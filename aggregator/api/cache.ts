@@ -12,12 +12,12 @@ export function cached(hub: Pick<LiveHub, 'revision' | 'news' | 'reminders'>, an
   let last: { revision: number; news: number; madeAt: number; reply: JsonText } | undefined;
   return () => {
     if (last?.revision === hub.revision) return last.reply;
-    if (last && last.reply.text.length > LARGE_REPLY && performance.now() - last.madeAt < LARGE_REPLY_AGE_MS) {
+    if (last && last.reply.bytes.length > LARGE_REPLY && performance.now() - last.madeAt < LARGE_REPLY_AGE_MS) {
       if (last.news !== hub.news) hub.reminders++;
       return last.reply;
     }
     const { revision, news } = hub;
-    last = { revision, news, reply: new JsonText(JSON.stringify(answer())), madeAt: performance.now() };
+    last = { revision, news, reply: new JsonText(answer()), madeAt: performance.now() };
     return last.reply;
   };
 }

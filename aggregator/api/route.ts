@@ -18,7 +18,11 @@ export const quoted = (text: string): string => JSON.stringify(shorten(text, 260
 
 /** A reply that is already serialised. */
 export class JsonText {
-  constructor(readonly text: string) {}
+  readonly bytes: Buffer;
+
+  constructor(value: unknown) {
+    this.bytes = Buffer.from(JSON.stringify(value));
+  }
 }
 
 type Fields<T> = v.GenericSchema<unknown, T> & { entries: v.ObjectEntries };

@@ -81,7 +81,7 @@ function serveRoutes(app: FastifyInstance, routes: Route[]): void {
       async handler({ params, query, body }, reply) {
         const answer = await route.handle({ params, query, body });
         reply.code(route.status ?? 200).type('application/json; charset=utf-8');
-        return answer instanceof JsonText ? answer.text : answer;
+        return answer instanceof JsonText ? answer.bytes : answer;
       },
     });
   }

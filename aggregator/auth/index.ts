@@ -78,6 +78,7 @@ function createReviews(options: AuthOptions): { agent?: Review; reader?: Review 
     createReview(kube, audience, hub, {
       lane: { concurrent: 4, perSecond: 40, waiting: 100 },
       verdicts: new Map(),
+      renewAfterMs: READER_FRESH_MS - 10_000,
       objection: ({ username }) => wrongAccount(username, account, 'readers'),
       standsUntil: ({ reviewedAt, expiresAt }) => Math.min(expiresAt, reviewedAt + HOUR),
     });

@@ -18,6 +18,8 @@ export interface ReviewPolicy {
   verdicts: Shelf<Verdict>;
   /** Why a genuine token is still not the right one. */
   objection(identity: TokenIdentity): string | null;
+  /** A trusted verdict of this age is renewed on use, with nobody waiting for it. */
+  renewAfterMs?: number;
   /** Until when a verdict stands in for an API server that gives none. */
   standsUntil(verdict: Verdict): number;
 }
@@ -114,7 +116,11 @@ export function createReview(
     if (refused && Math.abs(now - refused.at) < REFUSAL_MS) return refused.refusal;
     const known = verdicts.get(hash);
     if (!known || policy.standsUntil(known) < now) return askOnce(token, hash);
-    if ((now < known.expiresAt && trusted(known)) || Math.abs(now - failedAt) < OUTAGE_MS) return known.identity;
+    if (Math.abs(now - failedAt) < OUTAGE_MS) return known.identity;
+    if (now < known.expiresAt && trusted(known)) {
+      if (now - known.reviewedAt >= (policy.renewAfterMs ?? Infinity)) void askOnce(token, hash);
+      return known.identity;
+    }
     const outcome = await Promise.race([askOnce(token, hash), pause(PATIENCE_MS, null, { ref: false })]);
     return outcome === null || ('error' in outcome && outcome.status === 503) ? known.identity : outcome;
   };

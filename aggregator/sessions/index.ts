@@ -48,7 +48,8 @@ function directUrlOf(server: Server, host: string | undefined, port: number): st
 }
 
 function warningsOf(sessions: Iterable<Session>): string[] {
-  const all = [...sessions].flatMap(({ node, warnings }) => warnings.map((text) => `The agent on ${node} ${text}.`));
+  const all = [];
+  for (const { node, warnings } of sessions) for (const text of warnings) all.push(`The agent on ${node} ${text}.`);
   const more = all.length - WARNINGS_SHOWN;
   return more > 0 ? [...all.slice(0, WARNINGS_SHOWN), `Agents have ${plural(more, 'more such warning')}.`] : all;
 }

@@ -86,7 +86,9 @@ export class Session implements LinkListener {
     this.node = hello.node;
     this.setClock(at - hello.time);
     const stream = (this.stream = this.shared.streams.open(hello.node, hello.stream, hello.acknowledged));
-    stream.onCommitted = () => this.link.send({ type: 'ack', committed: stream.committed });
+    // In turn, since one commit may release a thousand agents.
+    const acknowledger = { takeTurn: () => (this.link.send({ type: 'ack', committed: stream.committed }), false) };
+    stream.onCommitted = () => this.shared.turns.join(acknowledger);
     this.link.send({
       type: 'welcome',
       protocol: PROTOCOL_VERSION,
@@ -116,11 +118,15 @@ export class Session implements LinkListener {
   private takeFailures(node: string, stream: Stream, { first, time, failures }: Message<'failures'>, at: number): void {
     const offset = this.steadied(at - time);
     const repeated = this.shared.streams.advance(node, stream, first, first + failures.length - 1);
-    // `series` would replace an event's count, which is not this node's to change.
-    for (const { series, ...failure } of failures.slice(repeated)) {
+    for (const failure of failures.slice(repeated)) {
+      // Not `series`: it would replace an event's count, which is not this node's to change.
+      const { pod, sandboxId, operation, message } = failure;
       const source = failure.source === 'runtime-log' ? failure.source : 'kubelet-log';
       const moved = failure.time === null ? at : Math.max(0, Math.min(at, failure.time + offset));
-      this.shared.hub.apply({ kind: 'failure', failure: { ...failure, source, node, time: moved } });
+      this.shared.hub.apply({
+        kind: 'failure',
+        failure: { source, time: moved, node, pod, sandboxId, operation, message },
+      });
     }
     this.link.send({ type: 'received', received: stream.received });
     void this.shared.streams.confirm(stream);

@@ -1,3 +1,4 @@
+import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Snapshot } from '../../core/model/records.ts';
 import { errorText } from '../../core/text.ts';
@@ -6,6 +7,7 @@ import { Shelves } from './shelves.ts';
 import { type Store, StoreTakenOver, UnusableStore } from './store.ts';
 
 const RETRY_MS = 1000;
+const ROUNDS_PER_GROWTH = 20;
 /** With nothing to write, an empty commit still finds out about an outage or a takeover. */
 const PROBE_MS = 3000;
 
@@ -28,8 +30,8 @@ export interface CommitterOptions {
   /** How long after its resolution an incident is still loaded. */
   loadWindowMs: number;
   limits?: BacklogLimits;
-  /** Moves the latest changes into the backlog. */
-  collect: () => void;
+  /** Moves so many slices of the latest changes into the backlog, and says whether that was all. */
+  collect: (slices: number) => boolean;
   /** `late` if the store could not be read at the start. */
   onLoaded: (snapshot: Snapshot, late: boolean) => void;
   onTakenOver: (reason: string) => void;
@@ -86,7 +88,7 @@ export class Committer {
     if (this.running && this.options.now() - this.runningSince >= STALLED_MS) {
       this.failed(this.failure?.error ?? `no answer within ${STALLED_MS / 1000} s`);
     }
-    if (this.running || (this.failure && performance.now() - this.lastAttempt < RETRY_MS)) this.options.collect();
+    if (this.running || (this.failure && performance.now() - this.lastAttempt < RETRY_MS)) this.options.collect(1);
     else void this.flush();
   }
 
@@ -107,7 +109,7 @@ export class Committer {
   }
 
   private discard(): void {
-    this.options.collect();
+    this.options.collect(Infinity);
     this.backlog.take();
   }
 
@@ -122,9 +124,14 @@ export class Committer {
 
   private async attempt(): Promise<void> {
     if (!this.loaded) await this.load(true);
+    // Input goes on between slices, so they grow until one takes all that is left. Nothing runs between that one and
+    // the taking of the shelves, so pods and stream positions are of one moment.
+    for (let round = 0; !this.options.collect(1 + Math.floor(round / ROUNDS_PER_GROWTH)); round++) {
+      await yieldToLoop();
+      if (this.stopped) return;
+    }
     const { waiters } = this;
     this.waiters = null;
-    this.options.collect();
     const empty = this.backlog.size === 0;
     const changes = this.backlog.take();
     const entries = this.shelves.take();
@@ -157,7 +164,7 @@ export class Committer {
     const error = errorText(thrown);
     if (error !== this.failure?.error) log.error({ error }, 'the store fails; live diagnosis goes on');
     this.failure = { error, since: this.failure?.since ?? now() };
-    this.options.collect();
+    this.options.collect(1);
     this.dropped += this.backlog.trim(limits);
   }
 }

@@ -1,12 +1,14 @@
 import type { IncidentFilter } from '../../core/model/api.ts';
 import type { Incident, IncidentDetail } from '../../core/model/incident.ts';
 import type { MemberRecord } from '../../core/model/records.ts';
-import type { Query, Value } from './driver.ts';
+import { placeholders, type Query, type Value } from './driver.ts';
 import { type IncidentRow, nodeList, parseColumn, searchKey, toIncidentRecord } from './rows.ts';
 import type { Entry, Store } from './store.ts';
+import { slices } from './writes.ts';
 
 const MAX_MEMBERS = 500;
 const MAX_INCIDENTS_OF_POD = 20;
+const LOAD_SLICE = 500;
 const ORDER = 'ORDER BY rank, pod_count DESC, last_seen DESC, id';
 
 /** Defines `family`: the ids that `roots` selects, and all that were merged into them, at any depth. */
@@ -28,10 +30,19 @@ export async function readSnapshot(query: Query, resolvedAfter: number): ReturnT
   const ofFamily = <Row>(select: string): Promise<Row[]> =>
     query<Row>(`${family} ${select} IN (SELECT id FROM family)`, [Math.floor(resolvedAfter)]);
   const incidents = await ofFamily<IncidentRow>('SELECT incident, rest FROM cniwatch_incidents WHERE id');
-  const members = await ofFamily<{ record: string }>('SELECT record FROM cniwatch_members WHERE incident_id');
+  const keys = await ofFamily<{ key: string }>('SELECT key FROM cniwatch_members WHERE incident_id');
+  const members: MemberRecord[] = [];
+  // In slices, or the text of 50,000 pods would be in memory twice beside what is made of it.
+  for (const slice of slices(
+    keys.map(({ key }) => key),
+    LOAD_SLICE,
+  )) {
+    const select = `SELECT record FROM cniwatch_members WHERE key IN (${placeholders(slice.length)})`;
+    members.push(...(await query<{ record: string }>(select, slice)).map(toMember));
+  }
   const entries = await query<{ entry: string }>('SELECT entry FROM cniwatch_entries');
   return {
-    snapshot: { incidents: incidents.map(toIncidentRecord), members: members.map(toMember) },
+    snapshot: { incidents: incidents.map(toIncidentRecord), members },
     entries: entries.map(({ entry }) => parseColumn<Entry>(entry)),
   };
 }

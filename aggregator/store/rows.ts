@@ -5,6 +5,7 @@ import type { Value } from './driver.ts';
 import { type Entry, UnusableStore } from './store.ts';
 
 const MAX_KEY_LENGTH = 256;
+const PLAIN = new RegExp(`^[\\w ./-]{0,${MAX_KEY_LENGTH}}$`);
 const SEVERITIES = ['critical', 'warning', 'info'];
 
 /**
@@ -12,6 +13,7 @@ const SEVERITIES = ['critical', 'warning', 'info'];
  * 2,700 bytes, and lone surrogates would all become one character. Any of those would fail every later commit.
  */
 export function searchKey(text: string): string {
+  if (PLAIN.test(text)) return text;
   const escaped = JSON.stringify(text).slice(1, -1);
   return escaped.length <= MAX_KEY_LENGTH ? escaped : `\\#${createHash('sha256').update(escaped).digest('base64url')}`;
 }
@@ -56,7 +58,7 @@ export const INCIDENTS: Table<IncidentRecord> = {
 export const MEMBERS: Table<MemberRecord> = {
   name: 'cniwatch_members',
   columns: ['key', 'incident_id', 'namespace', 'name', 'last_seen', 'record'],
-  slice: 500,
+  slice: 200,
   row: (record) => [
     searchKey(record.key),
     searchKey(record.incidentId),

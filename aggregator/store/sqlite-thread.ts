@@ -41,6 +41,21 @@ function connect(file: string): Database {
 
 let database: Database | undefined;
 
+const MAX_STATEMENTS = 50;
+const statements = new Map<string, ReturnType<Database['prepare']>>();
+
+/** Keeps the latest used, since a statement for hundreds of rows is slow to prepare and large until it is collected. */
+function prepared(connection: Database, sql: string): ReturnType<Database['prepare']> {
+  // A pragma may act while it is prepared.
+  if (sql.startsWith('PRAGMA')) return connection.prepare(sql);
+  const statement = statements.get(sql) ?? connection.prepare(sql);
+  statements.delete(sql);
+  statements.set(sql, statement);
+  const [oldest = ''] = statements.keys();
+  if (statements.size > MAX_STATEMENTS) statements.delete(oldest);
+  return statement;
+}
+
 function execute(sql: string, parameters: Value[]): unknown[] {
   if (!database) {
     database = connect(workerData as string);
@@ -51,7 +66,7 @@ function execute(sql: string, parameters: Value[]): unknown[] {
     database.exec(sql);
     return [];
   }
-  const statement = database.prepare(sql);
+  const statement = prepared(database, sql);
   if (statement.reader !== false) return statement.all(...parameters);
   statement.run(...parameters);
   return [];

@@ -5,7 +5,7 @@ import type { Entry } from './store.ts';
 
 const DELETE_SLICE = 500;
 
-function* slices<T>(items: T[], size: number): Generator<T[]> {
+export function* slices<T>(items: T[], size: number): Generator<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
 

@@ -62,14 +62,19 @@ export function createDiagnoser(userRules?: UserRules): Catalogue['diagnose'] {
     };
   }
 
-  return (message, operation = null) => {
+  function diagnose(message: string, operation: Operation | null): Diagnosis {
     const parsed = parseMessage(message);
     parsed.stage ??= impliedStage(parsed.text, operation);
     const declared = parsed.plugins.at(-1) ?? null;
     const context = `${parsed.stage} ${declared} `;
     const reading = readings(context + parsed.error, () => read(parsed, declared, context));
     const diagnosis: Diagnosis = {
-      ...reading,
+      cause: reading.cause,
+      basis: reading.basis,
+      symptom: reading.symptom,
+      error: reading.error,
+      signature: reading.signature,
+      details: reading.details,
       wrapped: parsed.wrapped,
       operation: parsed.operation ?? reading.operation,
       plugin: reading.plugin ?? pluginOfNetwork(parsed.network),
@@ -86,5 +91,13 @@ export function createDiagnoser(userRules?: UserRules): Catalogue['diagnose'] {
       symptom: false,
       details: { ...diagnosis.details, ...own.details },
     };
+  }
+
+  // Kubelet logs one error three times in a row.
+  let last: { message: string; operation: Operation | null; diagnosis: Diagnosis } | undefined;
+  return (message, operation = null) => {
+    if (last?.message !== message || last.operation !== operation)
+      last = { message, operation, diagnosis: diagnose(message, operation) };
+    return last.diagnosis;
   };
 }

@@ -1,5 +1,5 @@
 import type { Input } from '../model/input.ts';
-import { review } from './episodes.ts';
+import { recheck, recheckAll } from './episodes.ts';
 import { applyFailure, takeEarlyEvents } from './failures.ts';
 import { compatible } from './incidents.ts';
 import { forgetOldIncidents, retire, settle } from './lifecycle.ts';
@@ -18,7 +18,7 @@ import { record } from './timeline.ts';
 function tick(state: State): void {
   for (const due of takeDue(state)) {
     if (!('lead' in due)) podIsDue(state, due);
-    else if (due.endedAt === null) review(state, due);
+    else if (due.endedAt === null) recheck(state, due);
     else if (due.incident?.episodes.has(due)) retire(state, due);
   }
   forgetOldIncidents(state);
@@ -36,7 +36,10 @@ function listed(state: State, resource: string): void {
 function reviewDeviceIncidents(state: State): void {
   if (!state.listed.has('attachments')) return;
   const affected = [...state.incidents].filter(({ cause }) => cause === 'sriov-device-unassigned');
-  for (const episode of affected.flatMap(({ stuck }) => [...stuck])) review(state, episode);
+  recheckAll(
+    state,
+    affected.map(({ stuck }) => stuck),
+  );
 }
 
 function dispatch(state: State, input: Input): void {

@@ -12,3 +12,11 @@ export function take<T>(items: Iterable<T>, limit: number, wanted: (item: T) => 
   }
   return taken;
 }
+
+/** Takes the first items out of the set. */
+export function drain<T>(items: Set<T>, limit: number): T[] {
+  const taken = take(items, limit);
+  if (taken.length === items.size) items.clear();
+  else for (const item of taken) items.delete(item);
+  return taken;
+}

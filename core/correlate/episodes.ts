@@ -1,9 +1,9 @@
 import { candidatesFor, compatible, openIncident } from './incidents.ts';
-import { announce, attach, detach, refresh } from './membership.ts';
+import { announce, attach, countsAs, detach, refresh } from './membership.ts';
 import { forgetIfIdle, podLabel } from './pods.ts';
 import { endOf } from './recovery.ts';
 import type { Episode, LiveIncident, NodeTrack, PodTrack, State, Verdict } from './state.ts';
-import { isSilence, newStrand, type Sighting } from './strands.ts';
+import { isSilence, newStrand, sameDetails, type Sighting } from './strands.ts';
 import { lookAgain, MINUTE, REOPEN_WINDOW_MS } from './time.ts';
 import { record } from './timeline.ts';
 import { isOtherPool, judge, presentFindingBehind } from './verdict.ts';
@@ -23,6 +23,7 @@ export function newEpisode(state: State, node: NodeTrack, pod: PodTrack | null, 
     verdict: null,
     incident: null,
     attempts: 0,
+    countedAs: null,
     recent: [],
     counted: [],
     series: {},
@@ -46,11 +47,23 @@ function incidentFor(state: State, episode: Episode, verdict: Verdict): LiveInci
   return fitting.find((incident) => incident === episode.incident) ?? fitting[0] ?? openIncident(state, verdict);
 }
 
-export function place(state: State, episode: Episode): void {
-  const before = episode.incident;
-  episode.verdict = judge(state, episode);
-  const incident = incidentFor(state, episode, episode.verdict);
-  if (incident === before) return refresh(state, episode);
+const JUDGED = ['cause', 'family', 'scope', 'subject', 'plugin', 'network'] as const;
+
+function sameVerdict(one: Verdict, other: Verdict): boolean {
+  const sameProof = one.proof?.text === other.proof?.text && one.proof?.source === other.proof?.source;
+  return sameProof && JUDGED.every((field) => one[field] === other[field]) && sameDetails(one.details, other.details);
+}
+
+export function place(state: State, episode: Episode, hasNews = true): void {
+  const { incident: before, verdict: earlier } = episode;
+  const verdict = judge(state, episode);
+  const stands = earlier !== null && sameVerdict(earlier, verdict);
+  episode.verdict = verdict;
+  const incident = incidentFor(state, episode, verdict);
+  if (incident === before) {
+    if (hasNews || !stands || episode.countedAs !== countsAs(episode)) refresh(state, episode);
+    return;
+  }
   detach(state, episode);
   if (before) before.heir = incident;
   attach(state, incident, episode);
@@ -107,7 +120,7 @@ function isWorthKeeping(state: State, { lead }: Episode): boolean {
 }
 
 /** Decides afresh whether an episode goes on, and to which incident it belongs. */
-export function review(state: State, episode: Episode): void {
+export function review(state: State, episode: Episode, hasNews = true): void {
   const endsAt = endOf(state, episode);
   const isOver = endsAt <= state.now;
   if (isOver && !episode.incident && !isWorthKeeping(state, episode)) return discard(state, episode);
@@ -122,12 +135,27 @@ export function review(state: State, episode: Episode): void {
   const isElsewhere =
     state.catalogue.info(episode.lead.diagnosis.cause).scope === 'pod' && episode.lead.operation === 'other';
   const waits = state.mode === 'live' && isElsewhere && !episode.incident && state.now < showsAt;
-  if (!waits) place(state, episode);
+  if (!waits) place(state, episode, hasNews);
   lookAgain(state, episode, Math.min(endsAt, waits ? showsAt : (episode.verdict?.until ?? Infinity)));
 }
 
+/** For a stuck episode that has not changed itself: if the outcome is the same, the store is not written to. */
+export function recheck(state: State, episode: Episode): void {
+  review(state, episode, episode.endedAt !== null);
+}
+
+/** More than a slice of them are left to the next ticks. */
+export function recheckAll(state: State, groups: Array<Set<Episode>>): void {
+  const episodes: Episode[] = [];
+  for (const group of groups) for (const episode of group) episodes.push(episode);
+  for (const episode of episodes) {
+    if (episodes.length > state.slice) lookAgain(state, episode, 0);
+    else recheck(state, episode);
+  }
+}
+
 export function reviewNode(state: State, node: NodeTrack): void {
-  for (const episode of [...node.stuck]) review(state, episode);
+  for (const episode of [...node.stuck]) recheck(state, episode);
 }
 
 export function moveToNode(state: State, episode: Episode, node: NodeTrack): void {

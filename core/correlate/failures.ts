@@ -10,7 +10,7 @@ import { placePod } from './placement.ts';
 import { forgetIfIdle, podFor, podLabel } from './pods.ts';
 import { hasSandbox } from './recovery.ts';
 import type { Attempt, Episode, NodeTrack, PodTrack, State, Strand } from './state.ts';
-import { addSighting, chooseLead, isSilence, type Sighting, strandKey } from './strands.ts';
+import { addSighting, chooseLead, isSilence, sharedDiagnosis, type Sighting, strandKey } from './strands.ts';
 import { earliest, moment, observedTime } from './time.ts';
 import { clearedFindingBehind, differ, judge, presentFindingBehind } from './verdict.ts';
 
@@ -34,7 +34,7 @@ function sightingOf(state: State, failure: Failure, diagnosis: Diagnosis, node: 
   const offset = failure.source === 'event' ? node.clockOffset : 0;
   const time = observedTime(state, failure.time, offset);
   return {
-    diagnosis: { ...diagnosis, pod: null, sandboxId: null },
+    diagnosis: sharedDiagnosis(state, diagnosis),
     source: failure.source,
     message: detach(shorten(failure.message, MAX_EVIDENCE_LENGTH)),
     operation: failure.operation ?? diagnosis.operation ?? 'setup',

@@ -56,6 +56,7 @@ function incidentFor(state: State, { finding, node }: HeldFinding): LiveIncident
 
 function weigh(state: State, incident: LiveIncident, { finding, node, since }: HeldFinding): void {
   const past = incident.pastFinding;
+  incident.nodesVersion++;
   if (!past || past.node === node.name || SEVERITY_RANK[finding.severity] < SEVERITY_RANK[past.finding.severity]) {
     incident.pastFinding = { finding, node: node.name };
   }
@@ -100,6 +101,7 @@ function clear(state: State, held: HeldFinding): void {
   pushBounded(node.cleared, held, MAX_CLEARED);
   if (!incident) return;
   incident.findings.delete(held);
+  incident.nodesVersion++;
   shareOf(state, incident, node).findings--;
   record(state, incident, { time: state.now, kind: 'recovered', node: node.name, text: `Cleared: ${finding.summary}` });
 }

@@ -50,8 +50,10 @@ export function blankIncident(
     resolvedAt: null,
     confirmed: false,
     shares: new Map(),
+    nodesVersion: 0,
     episodes: new Set(),
     stuck: new Set(),
+    podless: new Set(),
     pods: new Map(),
     stuckPods: { starting: 0, stopping: 0 },
     attempts: 0,
@@ -121,6 +123,7 @@ export function shareOf(state: State, incident: LiveIncident, node: NodeTrack): 
   if (!share) {
     share = { episodes: 0, stuck: 0, findings: 0 };
     incident.shares.set(node, share);
+    incident.nodesVersion++;
     node.incidents.add(incident);
     recordNodeHistory(state, incident, node);
   }

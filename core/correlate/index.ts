@@ -1,5 +1,5 @@
 export { apply, finish } from './apply.ts';
-export { restore, takeChanges } from './persist.ts';
+export { changedPods, restore, takeChanges } from './persist.ts';
 export {
   failureTotals,
   incidentNamespaces,
@@ -10,7 +10,7 @@ export {
   stuckPods,
 } from './queries.ts';
 export { createState, type State } from './state.ts';
-export { REOPEN_WINDOW_MS } from './time.ts';
+export { isBehind, REOPEN_WINDOW_MS } from './time.ts';
 export { compareIncidents, incidentDetail, listIncidents } from './view/incident.ts';
 export { countNodes, describeNode, listNodes, nodeDetail } from './view/node.ts';
 export { answerPod } from './view/pod.ts';

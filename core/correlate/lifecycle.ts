@@ -25,6 +25,7 @@ function settleState(state: State, incident: LiveIncident): void {
   const isOpen = incident.stuck.size + incident.findings.size > 0 || state.mode === 'past';
   if (isOpen === (incident.resolvedAt === null)) return;
   incident.resolvedAt = isOpen ? null : state.now;
+  incident.nodesVersion++;
   if (isOpen) incident.openedAt = state.now;
   else leaveFamily(state, incident);
   const [kind, text] = isOpen ? (['reopened', 'The fault is back.'] as const) : (['resolved', 'Resolved.'] as const);

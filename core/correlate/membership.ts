@@ -3,12 +3,14 @@ import { attemptsOf } from './attempts.ts';
 import { shareOf } from './incidents.ts';
 import { podLabel } from './pods.ts';
 import type { Episode, LiveIncident, Span, State } from './state.ts';
-import { countedStrands, earlierStrands, firstSeen, isSilence, operationsOf } from './strands.ts';
+import { countedStrands, earlierStrands, isSilence } from './strands.ts';
 import { earliest, isAfter, latest } from './time.ts';
 import { record } from './timeline.ts';
 
 const MAX_SAMPLES = 10;
 const CHEAP_TO_RECOUNT = 1000;
+/** An incident shows a few messages, and they are much of an episode's size. */
+const EPISODES_WITH_MESSAGES = 1000;
 const PODS_ON_TIMELINE = 10;
 
 export function widen(span: Span, { first, last, operations }: Span): void {
@@ -18,8 +20,10 @@ export function widen(span: Span, { first, last, operations }: Span): void {
 }
 
 export function spanOf(episode: Episode): Span {
-  const last = countedStrands(episode).reduce<number | null>((time, strand) => latest(time, strand.last.time), null);
-  return { first: firstSeen(episode), last, operations: operationsOf(episode) };
+  const span: Span = { first: null, last: null, operations: [] };
+  for (const { first, last, operations } of countedStrands(episode))
+    widen(span, { first, last: last.time, operations });
+  return span;
 }
 
 /** Prefers an episode that says something, and that names its pod. */
@@ -65,6 +69,7 @@ function gatherEvidence(state: State, incident: LiveIncident, episode: Episode):
       record(state, incident, { time: last.time, kind: 'earlier-cause', node: node.name || null, text });
     }
   }
+  if (pod && state.mode === 'live' && incident.episodes.size > EPISODES_WITH_MESSAGES) lead.message = '';
   for (const { time, source, text } of pod?.context ?? []) {
     // A controller may have complained long before any pod failed, and that is when the fault began.
     if (addSample(incident, `context ${text.slice(0, 24)}`, { source, text }) && time !== null)
@@ -76,21 +81,18 @@ export function isStopping({ pod, lead }: Episode): boolean {
   return pod?.api ? pod.api.terminating !== undefined : lead.operations.every((operation) => operation === 'teardown');
 }
 
-/** What each stuck episode was counted as, so that it is taken off the same count. */
-const countedAs = new WeakMap<Episode, keyof LiveIncident['stuckPods']>();
+export function countsAs(episode: Episode): Episode['countedAs'] {
+  return episode.pod && (isStopping(episode) ? 'stopping' : 'starting');
+}
 
 function setStuck(state: State, incident: LiveIncident, episode: Episode, stuck: boolean): void {
   const share = shareOf(state, incident, episode.node);
-  const before = countedAs.get(episode);
-  if (before) incident.stuckPods[before]--;
-  countedAs.delete(episode);
-  if (stuck && episode.pod) {
-    const kind = isStopping(episode) ? 'stopping' : 'starting';
-    incident.stuckPods[kind]++;
-    countedAs.set(episode, kind);
-  }
+  if (episode.countedAs) incident.stuckPods[episode.countedAs]--;
+  episode.countedAs = stuck ? countsAs(episode) : null;
+  if (episode.countedAs) incident.stuckPods[episode.countedAs]++;
   if (stuck === incident.stuck.has(episode)) return;
   share.stuck += stuck ? 1 : -1;
+  if (share.stuck === Number(stuck)) incident.nodesVersion++;
   if (stuck) incident.stuck.add(episode);
   else incident.stuck.delete(episode);
 }
@@ -119,6 +121,7 @@ export function attach(state: State, incident: LiveIncident, episode: Episode): 
   incident.attempts += episode.attempts;
   shareOf(state, incident, episode.node).episodes++;
   if (episode.pod) incident.pods.set(episode.pod, (incident.pods.get(episode.pod) ?? 0) + 1);
+  else incident.podless.add(episode);
   refresh(state, episode);
 }
 
@@ -126,7 +129,7 @@ export function announce(state: State, incident: LiveIncident, episode: Episode)
   const { pod, node, lead } = episode;
   if (!pod || incident.pods.size > PODS_ON_TIMELINE) return;
   const text = `${podLabel(pod)}: ${lead.diagnosis.error}`;
-  record(state, incident, { time: firstSeen(episode), kind: 'failure', node: node.name || null, text });
+  record(state, incident, { time: spanOf(episode).first, kind: 'failure', node: node.name || null, text });
 }
 
 export function detach(state: State, episode: Episode): void {
@@ -136,6 +139,7 @@ export function detach(state: State, episode: Episode): void {
   const share = shareOf(state, incident, node);
   if (--share.episodes + share.findings === 0 && incident.pastFinding?.node !== node.name) {
     incident.shares.delete(node);
+    incident.nodesVersion++;
     node.incidents.delete(incident);
   }
   if (pod) {
@@ -144,6 +148,7 @@ export function detach(state: State, episode: Episode): void {
     else incident.pods.delete(pod);
   }
   incident.episodes.delete(episode);
+  incident.podless.delete(episode);
   incident.attempts -= episode.attempts;
   // Each attempt's first line leaves again at once, which must not cost a large incident a recount.
   incident.needsRecount ||= pod !== null || incident.latest === episode || incident.episodes.size < CHEAP_TO_RECOUNT;

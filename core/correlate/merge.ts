@@ -61,6 +61,7 @@ export function absorb(state: State, heir: LiveIncident, other: LiveIncident): v
   dissolve(state, other);
   inheritIds(state, heir, other);
   inheritStory(state, heir, other);
+  heir.nodesVersion++;
   state.unsettled.add(heir);
 }
 

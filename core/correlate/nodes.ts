@@ -63,9 +63,12 @@ export function dataOf<T>(source: Source<T> | undefined): T | null {
 }
 
 export function unreadSources(facts: NodeFacts): Array<{ source: string; reason: string }> {
-  return Object.entries<Source<unknown> | undefined>(facts).flatMap(([source, fact]) =>
-    fact?.status === 'failed' ? [{ source, reason: fact.reason }] : [],
-  );
+  const unread = [];
+  for (const source of Object.keys(facts)) {
+    const fact = facts[source as keyof NodeFacts];
+    if (fact?.status === 'failed') unread.push({ source, reason: fact.reason });
+  }
+  return unread;
 }
 
 export function readinessFrom(facts: NodeFacts, findings: Finding[]): Readiness {
@@ -76,6 +79,7 @@ export function readinessFrom(facts: NodeFacts, findings: Finding[]): Readiness 
 
 /** What the agent found; that it is silent is the aggregator's own finding, and is shown apart. */
 export function findingsOf(node: NodeTrack): Finding[] {
+  if (node.findings.size === 0) return [];
   return [...node.findings.values()]
     .filter(({ finding }) => finding.cause !== AGENT_SILENT)
     .map(({ finding, since }) => ({ ...finding, since }));

@@ -1,5 +1,7 @@
 import type { Finding } from '../model/finding.ts';
 import type { Changes, IncidentRecord, MemberRecord, Snapshot } from '../model/records.ts';
+import { drain } from './bounded.ts';
+import { byNodes } from './by-nodes.ts';
 import { newEpisode } from './episodes.ts';
 import { attachFinding, findingKey } from './findings.ts';
 import { addToIndexes, blankIncident, shareOf } from './incidents.ts';
@@ -8,6 +10,7 @@ import { attach } from './membership.ts';
 import { AGENT_SILENT, nodeNamed, trackReadiness } from './nodes.ts';
 import { podFor } from './pods.ts';
 import type { Episode, LiveIncident, PodTrack, State } from './state.ts';
+import { sharedDiagnosis } from './strands.ts';
 import { lookAgain, MINUTE, REOPEN_WINDOW_MS } from './time.ts';
 import { activityOf, memberOf, viewOf } from './view/incident.ts';
 
@@ -79,20 +82,29 @@ function saveEpisode({
   };
 }
 
+/** A copy deep enough that later input does not change it. */
 function pickSaved(source: Pick<LiveIncident, (typeof SAVED_FIELDS)[number]>): typeof source {
-  return structuredClone(Object.fromEntries(SAVED_FIELDS.map((field) => [field, source[field]]))) as typeof source;
+  const { mergedIds, base, samples, timeline } = source;
+  return {
+    ...(Object.fromEntries(SAVED_FIELDS.map((field) => [field, source[field]])) as typeof source),
+    mergedIds: [...mergedIds],
+    base: { ...base, operations: [...base.operations] },
+    samples: [...samples],
+    timeline: timeline.map((entry) => ({ ...entry })),
+  };
 }
 
-function incidentRecord(state: State, incident: LiveIncident): IncidentRecord {
-  const findings = [...incident.findings].map(({ node, finding, since }, at) => ({
+const savedFindings = byNodes(({ findings }) =>
+  [...findings].map(({ node, finding, since }, at) => ({
     node: node.name,
     finding: at < FINDINGS_WITH_EVIDENCE ? finding : { ...finding, evidence: [], details: {} },
     since,
-  }));
-  const podless = [...incident.shares.keys()].flatMap((node) =>
-    [...node.podless.values()].filter((episode) => episode.incident === incident),
-  );
-  const saved: SavedIncident = { ...pickSaved(incident), findings, podless: podless.map(saveEpisode) };
+  })),
+);
+
+function incidentRecord(state: State, incident: LiveIncident): IncidentRecord {
+  const podless = Array.from(incident.podless, saveEpisode);
+  const saved: SavedIncident = { ...pickSaved(incident), findings: savedFindings(state, incident), podless };
   return {
     id: incident.id,
     mergedInto: null,
@@ -109,22 +121,33 @@ function aliasRecord(state: State, id: string): IncidentRecord[] {
   return [{ id, mergedInto: incident.id, incident: bare, activity: [], saved: null }];
 }
 
-function memberRecord(episode: Episode, isRetired: boolean): MemberRecord[] {
+function addMember(members: MemberRecord[], episode: Episode, isRetired: boolean): void {
   const { key, incident, pod } = episode;
-  return incident && pod
-    ? [{ key, incidentId: incident.id, member: memberOf(episode, pod), saved: isRetired ? null : saveEpisode(episode) }]
-    : [];
+  if (!incident || !pod) return;
+  const saved = isRetired ? null : saveEpisode(episode);
+  members.push({ key, incidentId: incident.id, member: memberOf(episode, pod), saved });
 }
 
-export function takeChanges(state: State): Changes {
+/** How many pods `takeChanges` has yet to hand over. */
+export function changedPods({ changed }: State): number {
+  return changed.episodes.size + changed.retired.size;
+}
+
+/** With a limit on the pods, what has been taken is a whole picture only once no `changedPods` are left. */
+export function takeChanges(state: State, limit = Infinity): Changes {
   const { incidents, aliases, episodes, retired } = state.changed;
-  state.changed = { incidents: new Set(), aliases: new Set(), episodes: new Set(), retired: new Set() };
+  const members: MemberRecord[] = [];
+  for (const episode of drain(retired, limit)) {
+    episodes.delete(episode);
+    addMember(members, episode, true);
+  }
+  for (const episode of drain(episodes, limit - members.length)) addMember(members, episode, false);
   return {
     incidents: [
-      ...[...incidents].map((incident) => incidentRecord(state, incident)),
-      ...[...aliases].flatMap((id) => aliasRecord(state, id)),
+      ...drain(incidents, Infinity).map((incident) => incidentRecord(state, incident)),
+      ...drain(aliases, Infinity).flatMap((id) => aliasRecord(state, id)),
     ],
-    members: [...new Set([...episodes, ...retired])].flatMap((episode) => memberRecord(episode, retired.has(episode))),
+    members,
     removedMembers: state.removedMembers.splice(0),
   };
 }
@@ -136,16 +159,33 @@ function restoreEpisode(
   pod: PodTrack | null,
   key?: string,
 ): void {
-  const { lead: leadAt, node: nodeName, goneAt, ...fields } = structuredClone(saved);
-  const lead = fields.strands[leadAt];
+  const { node: nodeName, goneAt, verdict, startedAt, heardAt, endedAt } = saved;
+  const strands = saved.strands.map((strand) => ({
+    ...strand,
+    diagnosis: sharedDiagnosis(state, strand.diagnosis),
+    operations: [...strand.operations],
+  }));
+  const lead = strands[saved.lead];
   if (!lead) return;
   const node = nodeNamed(state, nodeName);
-  const episode = Object.assign(newEpisode(state, node, pod, lead), fields, { lead }, key === undefined ? {} : { key });
-  state.serial = Math.max(state.serial, ...fields.strands.map(({ last }) => last.order));
+  const episode = newEpisode(state, node, pod, lead);
+  const [recent, series] = [saved.recent.map((attempt) => ({ ...attempt })), { ...saved.series }];
+  Object.assign(episode, {
+    key: key ?? episode.key,
+    strands,
+    lead,
+    verdict,
+    recent,
+    series,
+    startedAt,
+    heardAt,
+    endedAt,
+  });
+  state.serial = Math.max(state.serial, ...strands.map(({ last }) => last.order));
   if (pod) {
     const slot = lead.operation === 'phase' ? 'regression' : 'episode';
     if ((pod[slot]?.startedAt ?? 0) <= episode.startedAt) pod[slot] = episode;
-    Object.assign(pod, { node: nodeName || null, goneAt });
+    Object.assign(pod, { node: node.name || null, goneAt });
   } else {
     node.podless.set(lead.key, episode);
   }

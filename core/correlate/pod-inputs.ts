@@ -1,6 +1,6 @@
 import type { PodState } from '../model/cluster.ts';
 import type { PodRef } from '../model/failure.ts';
-import { newEpisode, review, reviewNode } from './episodes.ts';
+import { newEpisode, recheck, recheckAll, review } from './episodes.ts';
 import { applyFailure } from './failures.ts';
 import { nodeNamed } from './nodes.ts';
 import { applyRegression, regressionBetween } from './phases.ts';
@@ -26,7 +26,7 @@ function countUnschedulable(state: State, before: PodState | null, after: PodSta
 }
 
 export function reviewPod(state: State, pod: PodTrack): void {
-  for (const episode of [pod.episode, pod.regression]) if (episode?.endedAt === null) review(state, episode);
+  for (const episode of [pod.episode, pod.regression]) if (episode?.endedAt === null) recheck(state, episode);
 }
 
 /** Since when the API has shown the pod waiting for its sandbox to come or to go. */
@@ -77,7 +77,7 @@ function trackSandbox(state: State, pod: PodTrack, before: PodState | null, api:
   if (!before || api.node === null || isFinished(api) || state.mode !== 'live') return;
   const node = nodeNamed(state, api.node);
   node.lastSandbox = pod.started;
-  for (const episode of [...node.podless.values()]) if (episode.endedAt === null) review(state, episode);
+  for (const episode of [...node.podless.values()]) if (episode.endedAt === null) recheck(state, episode);
 }
 
 /** With no uid to go by, a name that comes back after Terminating is a new pod. */
@@ -95,7 +95,10 @@ function trackFor(state: State, api: PodState): PodTrack {
     indexByName(state, pod);
   }
   for (const uid of [api.uid, api.staticUid]) if (uid) state.podsByUid.set(uid, pod);
+  // The API's strings, so that memory holds one copy of each.
   pod.uid = api.uid ?? pod.uid;
+  if (pod.name === api.name) pod.name = api.name;
+  if (pod.namespace === api.namespace) pod.namespace = api.namespace;
   return pod;
 }
 
@@ -142,5 +145,8 @@ export function podIsDue(state: State, pod: PodTrack): void {
 }
 
 export function reviewEverything(state: State): void {
-  for (const node of [...state.nodes.values()]) reviewNode(state, node);
+  recheckAll(
+    state,
+    Array.from(state.nodes.values(), ({ stuck }) => stuck),
+  );
 }

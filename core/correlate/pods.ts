@@ -57,7 +57,7 @@ export function newPod(state: State, ref: PodRef & { name: string }): PodTrack {
 export function podFor(state: State, ref: PodRef | null): PodTrack | null {
   if (ref === null) return null;
   const pod = findPod(state, ref);
-  if (!pod) return ref.name === null ? null : newPod(state, { ...ref, name: ref.name });
+  if (!pod) return ref.name === null ? null : newPod(state, { namespace: ref.namespace, name: ref.name, uid: ref.uid });
   if (pod.uid === null && ref.uid !== null) {
     pod.uid = detach(ref.uid);
     state.podsByUid.set(pod.uid, pod);

@@ -33,8 +33,10 @@ export function* stuckPods(state: State, incidentId: string): Generator<StuckPod
 }
 
 export function incidentNamespaces(state: State, id: string): string[] {
-  const pods = state.incidentsById.get(id)?.pods.keys() ?? [];
-  return [...new Set([...pods].flatMap(({ namespace }) => namespace ?? []))];
+  const namespaces = new Set<string>();
+  for (const { namespace } of state.incidentsById.get(id)?.pods.keys() ?? [])
+    if (namespace !== null) namespaces.add(namespace);
+  return [...namespaces];
 }
 
 export function kubernetesNode(state: State, name: string): NodeState | null {

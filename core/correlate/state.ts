@@ -68,6 +68,8 @@ export interface Episode {
   verdict: Verdict | null;
   incident: LiveIncident | null;
   attempts: number;
+  /** The count of its incident's stuck pods that it is in. */
+  countedAs: keyof LiveIncident['stuckPods'] | null;
   /** The latest attempts seen in logs, to know further lines about them. */
   recent: Attempt[];
   /** Periods whose attempts have been counted and have left `recent`. */
@@ -166,8 +168,11 @@ export interface LiveIncident {
   resolvedAt: number | null;
   confirmed: boolean;
   shares: Map<NodeTrack, Share>;
+  /** Rises when a node joins, leaves, starts or stops failing, or a finding changes. */
+  nodesVersion: number;
   episodes: Set<Episode>;
   stuck: Set<Episode>;
+  podless: Set<Episode>;
   /** How many of the episodes are each pod's. */
   pods: Map<PodTrack, number>;
   stuckPods: { starting: number; stopping: number };
@@ -197,12 +202,15 @@ export interface Options {
   mode: 'live' | 'scan' | 'past';
   /** Whether pods and nodes will be listed. */
   kubernetes?: boolean;
+  /** The most pods that one input looks at again. The rest wait for further ticks, for as long as `isBehind`. */
+  slice?: number;
 }
 
 export interface State {
   readonly catalogue: Catalogue;
   readonly mode: Options['mode'];
   readonly kubernetes: boolean;
+  readonly slice: number;
   now: number;
   serial: number;
   listed: Set<string>;
@@ -229,6 +237,7 @@ export interface State {
   unsettled: Set<LiveIncident>;
   /** What to look at again, by the second. */
   deadlines: Map<number, Set<PodTrack | Episode>>;
+  recentDiagnoses: Diagnosis[];
   failureTotals: Map<string, { cause: CauseId; operation: Operation; count: number }>;
 
   changed: { incidents: Set<LiveIncident>; aliases: Set<string>; episodes: Set<Episode>; retired: Set<Episode> };
@@ -237,11 +246,12 @@ export interface State {
 
 export const SEVERITY_RANK: Record<Severity, number> = { critical: 0, warning: 1, info: 2 };
 
-export function createState({ catalogue, mode, kubernetes }: Options): State {
+export function createState({ catalogue, mode, kubernetes, slice = Infinity }: Options): State {
   return {
     catalogue,
     mode,
     kubernetes: kubernetes ?? mode === 'scan',
+    slice,
     now: 0,
     serial: 0,
     listed: new Set(),
@@ -260,6 +270,7 @@ export function createState({ catalogue, mode, kubernetes }: Options): State {
     openByFamily: new Map(),
     unsettled: new Set(),
     deadlines: new Map(),
+    recentDiagnoses: [],
     failureTotals: new Map(),
     changed: { incidents: new Set(), aliases: new Set(), episodes: new Set(), retired: new Set() },
     removedMembers: [],

@@ -1,10 +1,12 @@
-import type { CauseId, Details, Operation } from '../model/cause.ts';
+import type { CauseId, Details } from '../model/cause.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import { ATTEMPT_WINDOW_MS } from './attempts.ts';
-import type { Episode, Strand } from './state.ts';
+import { pushBounded } from './bounded.ts';
+import type { Episode, State, Strand } from './state.ts';
 import { earliest, isAfter } from './time.ts';
 
 const MAX_STRANDS = 8;
+const RECENT_DIAGNOSES = 8;
 export const NO_MESSAGE = 'no message';
 
 export type Sighting = Pick<Strand, 'diagnosis' | 'source' | 'message' | 'operation' | 'last' | 'first'>;
@@ -19,9 +21,49 @@ export function observed(cause: CauseId, signature: string, error: string, detai
   return { cause, basis: 'rule', wrapped: true, symptom: false, error, signature, details, ...unnamed };
 }
 
-export function newStrand(sighting: Sighting): Strand {
-  const key = strandKey(sighting.diagnosis);
-  return { ...sighting, key, operations: [sighting.operation], attemptsInLogs: 0, attemptsInEvents: 0 };
+export function sameDetails(one: Details, other: Details): boolean {
+  if (one === other) return true;
+  const keys = Object.keys(one);
+  return keys.length === Object.keys(other).length && keys.every((key) => one[key] === other[key]);
+}
+
+const TELLING = [
+  'cause',
+  'error',
+  'signature',
+  'basis',
+  'wrapped',
+  'symptom',
+  'operation',
+  'plugin',
+  'network',
+] as const;
+
+/** Without what differs from pod to pod, so that the pods of one storm share one copy. */
+export function sharedDiagnosis(state: State, diagnosis: Diagnosis): Diagnosis {
+  const isSame = (known: Diagnosis): boolean =>
+    TELLING.every((field) => known[field] === diagnosis[field]) && sameDetails(known.details, diagnosis.details);
+  const known = state.recentDiagnoses.findLast(isSame);
+  if (known) return known;
+  const bare = { ...diagnosis, pod: null, sandboxId: null };
+  pushBounded(state.recentDiagnoses, bare, RECENT_DIAGNOSES);
+  return bare;
+}
+
+export function newStrand({ diagnosis, source, message, operation, last, first }: Sighting): Strand {
+  const [key, operations] = [strandKey(diagnosis), [operation]];
+  return {
+    key,
+    diagnosis,
+    source,
+    message,
+    operation,
+    last,
+    first,
+    operations,
+    attemptsInLogs: 0,
+    attemptsInEvents: 0,
+  };
 }
 
 export function addSighting(episode: Episode, sighting: Sighting): Strand {
@@ -38,7 +80,8 @@ export function addSighting(episode: Episode, sighting: Sighting): Strand {
   const first = earliest(strand.first, sighting.first);
   if (isLatest) Object.assign(strand, sighting);
   strand.first = first;
-  strand.diagnosis = { ...newer, plugin: newer.plugin ?? older.plugin, network: newer.network ?? older.network };
+  const [plugin, network] = [newer.plugin ?? older.plugin, newer.network ?? older.network];
+  strand.diagnosis = plugin === newer.plugin && network === newer.network ? newer : { ...newer, plugin, network };
   if (!strand.operations.includes(sighting.operation)) strand.operations.push(sighting.operation);
   return strand;
 }
@@ -74,17 +117,10 @@ export function chooseLead({ strands, lead }: Episode): Strand {
 
 /** The lead and the symptoms that fold under it. */
 export function countedStrands({ strands, lead }: Episode): Strand[] {
+  if (strands.length === 1 && strands[0] === lead) return strands;
   return strands.filter((strand) => strand === lead || isSymptom(strand));
 }
 
 export function earlierStrands({ strands, lead }: Episode): Strand[] {
   return strands.filter((strand) => strand !== lead && !isSymptom(strand) && !isSilence(strand));
-}
-
-export function operationsOf(episode: Episode): Operation[] {
-  return countedStrands(episode).flatMap((strand) => strand.operations);
-}
-
-export function firstSeen(episode: Episode): number | null {
-  return countedStrands(episode).reduce<number | null>((first, strand) => earliest(first, strand.first), null);
 }

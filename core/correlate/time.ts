@@ -1,7 +1,9 @@
+import { drain } from './bounded.ts';
 import type { Episode, Moment, PodTrack, State } from './state.ts';
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
 
 /** A fault that returns within this time reopens its incident. */
 export const REOPEN_WINDOW_MS = 10 * MINUTE;
@@ -28,8 +30,19 @@ export function latest(one: number | null, other: number | null): number | null 
   return one === null || other === null ? (one ?? other) : Math.max(one, other);
 }
 
+let lastHour = { start: NaN, text: '' };
+const padded = (value: number, digits: number): string => String(Math.floor(value)).padStart(digits, '0');
+
+/** As `toISOString`, which is several times slower, and a large incident has thousands of times in one hour. */
 export function timestamp(time: number): string {
-  return new Date(time).toISOString();
+  const within = time - lastHour.start;
+  if (within >= 0 && within < HOUR) {
+    const [minutes, seconds] = [within / MINUTE, (within % MINUTE) / SECOND];
+    return `${lastHour.text}${padded(minutes, 2)}:${padded(seconds, 2)}.${padded(within % SECOND, 3)}Z`;
+  }
+  const text = new Date(time).toISOString();
+  if (time >= 0) lastHour = { start: time - (time % HOUR), text: text.slice(0, -'00:00.000Z'.length) };
+  return text;
 }
 
 export function optionalTimestamp(time: number | null): string | null {
@@ -48,8 +61,16 @@ export function lookAgain(state: State, subject: PodTrack | Episode, at: number)
   state.deadlines.set(second, (state.deadlines.get(second) ?? new Set()).add(subject));
 }
 
+export function isBehind(state: State): boolean {
+  return [...state.deadlines.keys()].some((second) => second * SECOND <= state.now);
+}
+
 export function takeDue(state: State): Array<PodTrack | Episode> {
-  const due = [...state.deadlines].filter(([second]) => second * SECOND <= state.now);
-  for (const [second] of due) state.deadlines.delete(second);
-  return due.flatMap(([, subjects]) => [...subjects]);
+  const due: Array<PodTrack | Episode> = [];
+  for (const [second, subjects] of state.deadlines) {
+    if (second * SECOND > state.now) continue;
+    for (const subject of drain(subjects, state.slice - due.length)) due.push(subject);
+    if (subjects.size === 0) state.deadlines.delete(second);
+  }
+  return due;
 }

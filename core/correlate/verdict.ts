@@ -60,7 +60,8 @@ function findingBehind(episode: Episode, candidates: HeldFinding[]): HeldFinding
 }
 
 export function presentFindingBehind(episode: Episode): HeldFinding | undefined {
-  return findingBehind(episode, [...episode.node.findings.values()]);
+  const { findings } = episode.node;
+  return findings.size === 0 ? undefined : findingBehind(episode, [...findings.values()]);
 }
 
 export function clearedFindingBehind(episode: Episode): HeldFinding | undefined {

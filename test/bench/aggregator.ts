@@ -16,6 +16,7 @@ const ATTEMPTS = 2;
 const PATIENCE = { timeoutMs: 90_000, everyMs: 250 };
 const FLAGS = {
   namespace: NAMESPACE,
+  podEvents: 'on',
   agentDaemonset: 'agent',
   agentServiceAccount: 'agent',
   readerServiceAccount: 'reader',

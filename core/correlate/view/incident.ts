@@ -4,13 +4,12 @@ import type { Incident, IncidentDetail, Member, NodeActivity, TimelineEntry } fr
 import { take } from '../bounded.ts';
 import { isStopping, recount, spanOf } from '../membership.ts';
 import { podLabel } from '../pods.ts';
-import { quietUntil } from '../quiet.ts';
 import { REASON_IN_SHORT } from '../sriov.ts';
 import { type Episode, type LiveIncident, type PodTrack, SEVERITY_RANK, type State } from '../state.ts';
 import { isSilence } from '../strands.ts';
 import { MINUTE, optionalTimestamp, timestamp } from '../time.ts';
 import { blockedDrains, evidenceFor, leadingFindings, type NodeFinding } from './evidence.ts';
-import { compare, failingNodes, namedNodes, summarize } from './wording.ts';
+import { compare, failingNodes, firstNode, nodeNames, summarize } from './wording.ts';
 
 const MAX_PODS = 100;
 const MAX_MEMBERS = 500;
@@ -41,13 +40,17 @@ function severityOf(state: State, incident: LiveIncident, found: NodeFinding | u
   return SEVERITY_RANK[byText] < SEVERITY_RANK[severity] ? byText : severity;
 }
 
+function byName(episodes: Episode[]): Episode[] {
+  return episodes
+    .map((episode) => ({ episode, label: episode.pod ? podLabel(episode.pod) : '' }))
+    .sort((a, b) => (a.label < b.label ? -1 : 1))
+    .map(({ episode }) => episode);
+}
+
 /** Stuck ones first, so that a capped list shows those that matter. */
 function episodesOf({ stuck, episodes }: LiveIncident, limit: number): Array<Episode & { pod: PodTrack }> {
-  const byName = (a: Episode, b: Episode): number => (a.pod && b.pod && podLabel(a.pod) < podLabel(b.pod) ? -1 : 1);
-  const first = take(stuck, limit, ({ pod }) => pod !== null).sort(byName);
-  const rest = take(episodes, limit - first.length, (episode) => episode.pod !== null && !stuck.has(episode)).sort(
-    byName,
-  );
+  const first = byName(take(stuck, limit, ({ pod }) => pod !== null));
+  const rest = byName(take(episodes, limit - first.length, (episode) => episode.pod !== null && !stuck.has(episode)));
   return [...first, ...rest] as Array<Episode & { pod: PodTrack }>;
 }
 
@@ -65,7 +68,7 @@ function remedyFor(state: State, incident: LiveIncident, found: NodeFinding | un
   const context = { cause, plugin, network, pod };
   if (found && !isRepaired)
     return state.catalogue.remedy({ ...context, node: found.node, details: found.finding.details });
-  const node = example?.node.name || (namedNodes(incident)[0]?.name ?? null);
+  const node = example?.node.name || firstNode(incident);
   return state.catalogue.remedy({ ...context, node, details: example?.verdict?.details ?? {} });
 }
 
@@ -75,7 +78,7 @@ function timelineOf({ timeline }: LiveIncident): TimelineEntry[] {
     timed ? (time ?? 0) : Number(kind !== 'earlier-cause');
   return timeline
     .toSorted((a, b) => rank(a) - rank(b))
-    .map((entry) => ({ ...entry, time: optionalTimestamp(entry.time) }));
+    .map(({ time, kind, node, text }) => ({ time: optionalTimestamp(time), kind, node, text }));
 }
 
 function confidenceOf({ confirmed, cause }: LiveIncident): Incident['confidence'] {
@@ -99,12 +102,12 @@ function subjectOf({ cause, latest }: LiveIncident, found: NodeFinding | undefin
 function describe(state: State, incident: LiveIncident): Incident {
   recount(incident);
   const { id, cause, plugin, network, scope, span, resolvedAt } = incident;
-  const findings = leadingFindings(incident);
+  const findings = leadingFindings(state, incident);
   const [found] = findings;
-  const failing = resolvedAt === null ? failingNodes(incident) : [];
+  const failing = resolvedAt === null ? failingNodes(state, incident) : null;
   const pods = new Set(episodesOf(incident, MAX_PODS).map(({ pod }) => pod));
-  const quiet = quietUntil(incident, failing);
-  const drained = blockedDrains(incident).map(({ node }) => node);
+  const quiet = failing?.quietUntil ?? null;
+  const drained = blockedDrains(state, incident).map(({ node }) => node);
   return {
     id,
     cause,
@@ -118,13 +121,11 @@ function describe(state: State, incident: LiveIncident): Incident {
     summary: summarize(state, incident, subjectOf(incident, found), drained),
     explanation: state.catalogue.info(cause).explanation,
     error: errorOf(incident, found),
-    nodes: namedNodes(incident)
-      .map(({ name }) => name)
-      .sort(),
+    nodes: nodeNames(state, incident),
     podCount: incident.pods.size + incident.retiredPods,
     pods: [...pods].map(({ namespace, name }) => ({ namespace, name })),
     stuckPods: incident.stuckPods.starting + incident.stuckPods.stopping,
-    unschedulablePods: failing.some(({ api }) => api && api.ready !== true) ? state.podsAwaitingReadyNode : 0,
+    unschedulablePods: failing?.someNotReady ? state.podsAwaitingReadyNode : 0,
     attempts: incident.attempts,
     firstSeen: optionalTimestamp(span.first),
     lastSeen: optionalTimestamp(span.last),
@@ -203,11 +204,15 @@ export function compareIncidents(a: Incident, b: Incident): number {
   );
 }
 
-function matches(incident: LiveIncident, { all, since, node, namespace, cause }: IncidentFilter): boolean {
+function matches(
+  state: State,
+  incident: LiveIncident,
+  { all, since, node, namespace, cause }: IncidentFilter,
+): boolean {
   const { resolvedAt } = incident;
   if (resolvedAt !== null && (!all || resolvedAt < (since ?? 0))) return false;
   if (cause !== undefined && incident.cause !== cause) return false;
-  if (node !== undefined && !namedNodes(incident).some(({ name }) => name === node)) return false;
+  if (node !== undefined && !nodeNames(state, incident).includes(node)) return false;
   return namespace === undefined || take(incident.pods.keys(), 1, (pod) => pod.namespace === namespace).length > 0;
 }
 
@@ -215,7 +220,7 @@ export function listIncidents(state: State, filter: IncidentFilter = {}): Incide
   // Where text has no times, what came last in it is the latest.
   const order = ({ latest }: LiveIncident): number => latest?.lead.last.order ?? 0;
   return [...state.incidents]
-    .filter((incident) => matches(incident, filter))
+    .filter((incident) => matches(state, incident, filter))
     .map((incident) => ({ incident, view: viewOf(state, incident) }))
     .sort((a, b) => compareIncidents(a.view, b.view) || order(b.incident) - order(a.incident))
     .slice(0, filter.limit)

@@ -46,6 +46,7 @@ function summaryOf(node: NodeTrack): NodeSummary {
     (incident) => incident.resolvedAt === null && isActive(incident.shares.get(node)),
   );
   for (const incident of open) incident.published = true;
+  const { runtime, network } = softwareOf(facts);
   return {
     name,
     readiness: readinessOf(node),
@@ -53,7 +54,8 @@ function summaryOf(node: NodeTrack): NodeSummary {
     unknown: isHeard ? unreadSources(facts) : [{ source: 'agent', reason: node.agentReason ?? WHY_UNHEARD[agent] }],
     agent,
     kubernetes: api && (api.ready === null ? 'Unknown' : api.ready ? 'Ready' : 'NotReady'),
-    ...softwareOf(facts),
+    runtime,
+    network,
     incidents: open.map(({ id }) => id),
   };
 }
