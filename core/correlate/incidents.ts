@@ -79,9 +79,23 @@ export function addToIndexes(state: State, incident: LiveIncident): void {
   state.incidentsByScope.set(key, [...(state.incidentsByScope.get(key) ?? []), incident]);
 }
 
+/** "Only on this node" depends on the rest of the family. */
+function forgetViews(family: Set<LiveIncident>): void {
+  if (family.size <= 2) for (const member of family) member.view = null;
+}
+
+export function joinFamily(state: State, incident: LiveIncident): void {
+  const family = state.openByFamily.get(incident.family) ?? new Set();
+  if (family.has(incident)) return;
+  state.openByFamily.set(incident.family, family.add(incident));
+  forgetViews(family);
+}
+
 export function leaveFamily(state: State, incident: LiveIncident): void {
   const family = state.openByFamily.get(incident.family);
-  if (family?.delete(incident) && family.size === 0) state.openByFamily.delete(incident.family);
+  if (!family?.delete(incident)) return;
+  if (family.size === 0) state.openByFamily.delete(incident.family);
+  forgetViews(family);
 }
 
 export function removeFromIndexes(state: State, incident: LiveIncident): void {

@@ -1,5 +1,5 @@
 import { attachFinding } from './findings.ts';
-import { addToIndexes, compatible, removeFromIndexes, shareOf } from './incidents.ts';
+import { addToIndexes, compatible, joinFamily, removeFromIndexes, shareOf } from './incidents.ts';
 import { addSample, attach, detach, widen } from './membership.ts';
 import type { LiveIncident, State } from './state.ts';
 import { record, recordOnce } from './timeline.ts';
@@ -77,7 +77,7 @@ function peersOf(state: State, incident: LiveIncident): LiveIncident[] {
 export function mergeWithPeers(state: State, incident: LiveIncident): void {
   const onKnownNode = incident.scope === 'node' && [...incident.shares.keys()].some(({ name }) => name !== '');
   if (incident.scope !== 'cluster' && !onKnownNode) return;
-  state.openByFamily.set(incident.family, (state.openByFamily.get(incident.family) ?? new Set()).add(incident));
+  joinFamily(state, incident);
   const peers = peersOf(state, incident);
   if (peers.length === 1) return;
   const cluster = peers.find(({ scope }) => scope === 'cluster');

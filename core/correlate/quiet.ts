@@ -13,6 +13,7 @@ const LEAVING_MS = 5 * MINUTE;
 
 export function trackJoining(state: State, node: NodeTrack, { ready, createdAt, readySince }: NodeState): void {
   if (ready === false && createdAt !== null && readySince !== null && readySince - createdAt <= REGISTRATION_MS) {
+    if (node.joiningUntil !== createdAt + JOINING_MS) state.clusterVersion++;
     node.joiningUntil = createdAt + JOINING_MS;
   } else if (ready && node.joiningUntil !== null) {
     node.joiningUntil = Math.min(node.joiningUntil, state.now + FIRST_PODS_MS);

@@ -94,7 +94,8 @@ function endWithoutApi(state: State, episode: Episode, pod: PodTrack): number {
   const { lead, node, heardAt } = episode;
   // A starting agent reads back in the log, so a line that has just been heard may be old.
   const failedAt = Math.min(heardAt, lead.last.time ?? heardAt);
-  if (state.listed.has('pods')) return lead.source === 'event' ? OVER : quietAt(episode, failedAt);
+  if (state.listed.has('pods'))
+    return lead.source === 'event' && lead.attemptsInLogs === 0 ? OVER : quietAt(episode, failedAt);
   const sandboxGone = lead.operation === 'teardown' && sandboxesOf(pod, node)?.length === 0;
   if (sandboxGone && clearedFindingBehind(episode) && !presentFindingBehind(episode)) return OVER;
   if (sandboxGone || lead.diagnosis.cause === 'pod-gone') return heardAt + QUIET_MS;
