@@ -1,11 +1,13 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { startNotifications } from '../../aggregator/notify/index.ts';
+import { createTargets } from '../../aggregator/notify/targets.ts';
+import { listIncidents } from '../../core/correlate/index.ts';
+import { startApi } from '../kube/setup.ts';
 import { connectFakeAgent } from '../support/fake-agent.ts';
-import { startFakeApiServer } from '../support/fake-api-server.ts';
 import { eventObject, nodeObject, podObject, sandboxError } from '../support/kube-objects.ts';
 import { logged } from '../support/kubelet-log.ts';
-import { startAggregator } from '../support/processes.ts';
 import { startReceiver } from '../support/receiver.ts';
-import { tempDir } from '../support/temp.ts';
+import { startTestSessions } from '../support/sessions.ts';
 import { eventually } from '../support/wait.ts';
 
 const NODES = Array.from({ length: 13 }, (_, at) => `worker-${String(at).padStart(2, '0')}`);
@@ -19,45 +21,55 @@ const NO_BINARY = {
 };
 const ATTEMPTS = 2;
 
-/** The built aggregator, with its own watch on a stand-in API server and 13 stand-in agents on WebSockets. */
+/** The real watch, sessions, hub, store and notifier, with a stand-in API server and 13 stand-in agents on WebSockets. */
 async function startCluster() {
-  const [api, receiver] = await Promise.all([startFakeApiServer(), startReceiver()]);
-  onTestFinished(() => api.close());
+  const [{ api, kube }, receiver] = await Promise.all([startApi({}, { probeEveryMs: 5000 }), startReceiver()]);
   api.put(...NODES.map((name) => nodeObject(name)), ...NODES.map((node) => podObject({ name: `fine-${node}`, node })));
-  const flags = {
-    kubeconfig: api.kubeconfig,
-    dataDir: tempDir(),
-    webhookUrl: receiver.url,
-    hold: '3s',
-    heartbeat: '5m',
-  };
-  const aggregator = await startAggregator(flags);
-  onTestFinished(() => aggregator.stop('SIGKILL'));
-  await eventually(async () => expect((await aggregator.api('status')).kubernetes.state).toBe('current'));
-  const agents = await Promise.all(NODES.map((node) => connectFakeAgent(aggregator.wsUrl, node)));
+  const options = { hub: { kubernetes: true, clock: { now: Date.now() } }, heartbeatMs: 600_000 };
+  const { hub, sessions, url, now, advance, failures } = await startTestSessions(options);
+  const targets = createTargets({ webhookUrl: receiver.url });
+  const notifications = startNotifications(hub, { targets, holdMs: 60_000 });
+  const watch = kube.watchCluster((input) => (hub.apply(input), sessions.observe(input)));
+  onTestFinished(() => (watch.stop(), notifications.stop()));
+  await eventually(() => expect(watch.health().state).toBe('current'));
+  const agents = await Promise.all(NODES.map((node) => connectFakeAgent(url, node, { now })));
+  let events = 0;
 
   /** Kubelet logs every attempt in four lines, and its events tell of only some. */
   function fail({ cause, plugin, error, nodes, pods: count }) {
     const pods = Array.from({ length: count }, (_, at) =>
-      podObject({ name: `${cause}-${at}`, node: nodes[at % nodes.length], state: 'creating', since: Date.now() }),
+      podObject({ name: `${cause}-${at}`, node: nodes[at % nodes.length], state: 'creating', since: now() }),
     );
     const lines = (pod, at) =>
       Array.from({ length: ATTEMPTS }, (_, attempt) => {
         const sandbox = `${count}a${at}b${attempt}`.padEnd(64, 'f');
-        return logged({ ...pod.metadata, sandbox, plugin, error }, Date.now() - (ATTEMPTS - 1 - attempt) * 12_000);
+        return logged({ ...pod.metadata, sandbox, plugin, error }, now() - (ATTEMPTS - 1 - attempt) * 12_000);
       }).flat();
     const frames = nodes.map((node) => pods.flatMap((pod, at) => (pod.spec.nodeName === node ? lines(pod, at) : [])));
     api.put(...pods);
     nodes.forEach((node, at) => agents[NODES.indexOf(node)].fail(frames[at]));
-    api.put(...pods.filter((_, at) => at % 3 === 0).map((pod) => eventObject(pod, sandboxError(plugin, error))));
+    const told = pods.filter((_, at) => at % 3 === 0);
+    events += told.length;
+    api.put(...told.map((pod) => eventObject(pod, sandboxError(plugin, error), { time: now() })));
     return pods;
   }
   return {
     fail,
     recover: (pods) => api.put(...pods.map(({ metadata, spec }) => podObject({ ...metadata, node: spec.nodeName }))),
-    incidents: async () => (await aggregator.api('incidents?all=true')).incidents,
-    delivered: () => Promise.all(agents.map((agent) => agent.delivered())),
-    told: () => receiver.bodies().map(({ event, incident }) => `${event} ${incident.cause}`),
+    incidents: () => listIncidents(hub.state, { all: true }),
+    async arrived(pods: number) {
+      await Promise.all(agents.map((agent) => agent.delivered()));
+      await eventually(() => {
+        expect(failures().filter(({ source }) => source === 'event')).toHaveLength(events);
+        expect([...hub.state.podsByUid.values()].filter((pod) => pod.api)).toHaveLength(NODES.length + pods);
+      });
+    },
+    /** All notifications so far, two minutes on. */
+    async told() {
+      await advance(120_000, 10_000);
+      await notifications.idle();
+      return receiver.bodies().map(({ event, incident }) => `${event} ${incident.cause} ${incident.podCount}`);
+    },
   };
 }
 
@@ -69,22 +81,19 @@ const exactly = ({ cause, nodes, pods }, state = 'open') => ({
 test('1,266 pods failing on 11 of 13 nodes are one incident with exact counts, and one notification', async () => {
   const cluster = await startCluster();
   const pods = cluster.fail(STALLED);
-  await cluster.delivered();
-  expect(await cluster.incidents()).toMatchObject([exactly(STALLED)]);
-  await eventually(() => expect(cluster.told()).toEqual([`opened ${STALLED.cause}`]));
+  await cluster.arrived(1266);
+  expect(await cluster.told()).toEqual([`opened ${STALLED.cause} 1266`]);
+  expect(cluster.incidents()).toMatchObject([exactly(STALLED)]);
 
   cluster.recover(pods);
-  // Notifications keep their order, so with the resolution here no second one is still on its way.
-  await eventually(() => expect(cluster.told()).toEqual([`opened ${STALLED.cause}`, `resolved ${STALLED.cause}`]));
-  expect(await cluster.incidents()).toMatchObject([exactly(STALLED, 'resolved')]);
-}, 120_000);
+  await eventually(() => expect(cluster.incidents()).toMatchObject([exactly(STALLED, 'resolved')]));
+  expect(await cluster.told()).toEqual([`opened ${STALLED.cause} 1266`, `resolved ${STALLED.cause} 1266`]);
+});
 
-test('two faults at once, partly on the same nodes, are two incidents', async () => {
+test('two faults at once, partly on the same nodes, are two incidents and two notifications', async () => {
   const cluster = await startCluster();
   for (const fault of [STALLED, NO_BINARY]) cluster.fail(fault);
-  await cluster.delivered();
-  await eventually(() =>
-    expect(cluster.told().sort()).toEqual([`opened ${NO_BINARY.cause}`, `opened ${STALLED.cause}`]),
-  );
-  expect(await cluster.incidents()).toMatchObject([exactly(STALLED), exactly(NO_BINARY)]);
-}, 120_000);
+  await cluster.arrived(1266 + 40);
+  expect((await cluster.told()).sort()).toEqual([`opened ${NO_BINARY.cause} 40`, `opened ${STALLED.cause} 1266`]);
+  expect(cluster.incidents()).toMatchObject([exactly(STALLED), exactly(NO_BINARY)]);
+});
