@@ -1,6 +1,8 @@
 // A load process: one simulated node for each agent, behind the agent's own uplink and log reader.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import tls from 'node:tls';
 import { agentUrl } from '../../agent/uplink/dial.ts';
 import { Uplink } from '../../agent/uplink/index.ts';
 import { logged } from '../support/kubelet-log.ts';
@@ -20,6 +22,7 @@ import {
 } from './aggregator-plan.ts';
 
 const FAILURES_PER_FRAME = 200;
+const DIALS_PER_TURN = 5;
 /** How often an agent looks at its runtime's sandboxes while they change. */
 const LOOK_MS = 2000;
 
@@ -27,6 +30,21 @@ let plan: Plan;
 let agents: Array<ReturnType<typeof simulate>>;
 let lostSessions = 0;
 const log = { info() {}, warn: (_fields, text) => (lostSessions += Number(text.startsWith('lost'))) };
+
+// Real agents have a machine each. These share one thread, which must not fall so far behind that they time out:
+// they parse the CA once, and start only a few connections in each turn of the event loop.
+const { createSecureContext } = tls;
+let context: tls.SecureContext | undefined;
+tls.createSecureContext = (options) => (context ??= createSecureContext(options));
+let [line, dials] = [Promise.resolve(), 0];
+
+class SharingUplink extends Uplink {
+  async connect(url: URL) {
+    if (dials++ % DIALS_PER_TURN === 0) line = line.then(() => nextTurn());
+    await line;
+    return super.connect(url);
+  }
+}
 
 function spoolInMemory(stream: string) {
   return {
@@ -62,7 +80,7 @@ function simulate(node: number, url: string, directory: string) {
     },
   };
   const where = { url: agentUrl(url), node: nodeName(node), serverName: SERVER_NAME, tokenFile, caFile };
-  const uplink = new Uplink({ ...where, spool, reports, log, directory: { read: () => null, write() {} } });
+  const uplink = new SharingUplink({ ...where, spool, reports, log, directory: { read: () => null, write() {} } });
   return {
     spool,
     fail(pod: number, attempt: number) {

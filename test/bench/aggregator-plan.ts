@@ -1,7 +1,7 @@
 // The simulated cluster, and the way that the benchmark talks to the processes that play it.
 import { fork } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { setPriority } from 'node:os';
+import { getPriority, setPriority } from 'node:os';
 import { setTimeout as pause } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
@@ -53,7 +53,7 @@ export async function wave(plan: Plan, start: number, each: (pod: number) => voi
 
 /** In a load process. It gives way to the aggregator and the prober, as if it had a machine of its own. */
 export function obey(commands: object) {
-  setPriority(10);
+  setPriority(Math.min(19, getPriority() + 5));
   process.on('disconnect', () => process.exit());
   process.on('message', async ([id, command, parameters]) =>
     process.send!([id, await commands[command](...parameters)]),
