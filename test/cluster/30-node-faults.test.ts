@@ -71,7 +71,7 @@ describe.concurrent('the address pool', () => {
     const incident = await expectFault(node, { cause: 'ipam-leak', names: LEASES, pods: ['leak'] });
 
     const command = remedyCommand(incident, 'rm');
-    expect(command).toBe(`rm -- ${LEASES}/${address(11)} ${LEASES}/${address(12)}`);
+    expect(command).toBe(`cd ${LEASES} && rm -- ${address(11)} ${address(12)}`);
     await node.sh(command);
     const started = await pods.waitUntilRunning('leak');
     expect(await leases()).toEqual([status.podIP, started.status.podIP]);
@@ -83,7 +83,7 @@ describe.concurrent('the address pool', () => {
     await pods.run('last', { node });
     await pods.create('one-too-many', { node });
     const incident = await expectFault(node, { cause: 'ipam-exhausted', names: LEASES, pods: ['one-too-many'] });
-    expect(incident.remedy.filter(({ command }) => command?.startsWith('rm '))).toEqual([]);
+    expect(incident.remedy.filter(({ command }) => command?.includes('rm '))).toEqual([]);
 
     await node.writeCniConfig();
     await pods.waitUntilRunning('one-too-many');

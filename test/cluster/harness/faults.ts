@@ -42,9 +42,9 @@ export async function expectCleared(node: ClusterNode, { id }: { id: string }) {
   await soon(async () => expect(await ask('node', node.name)).toMatchObject({ readiness: 'ready', incidents: [] }));
 }
 
-/** The one command of an incident's remedy that starts with `program`. */
+/** The one command of an incident's remedy that runs `program`. */
 export function remedyCommand({ remedy }: { remedy: { command?: string }[] }, program: string) {
-  const commands = remedy.flatMap(({ command }) => (command?.startsWith(`${program} `) ? [command] : []));
+  const commands = remedy.flatMap(({ command }) => (command?.split(' ').includes(program) ? [command] : []));
   expect(commands).toHaveLength(1);
   return commands[0];
 }
