@@ -1,4 +1,5 @@
 import type { Diagnosis } from '../model/diagnosis.ts';
+import type { Sandbox } from '../model/facts.ts';
 import type { Failure, PodRef } from '../model/failure.ts';
 import { detach, shorten } from '../text.ts';
 import { attemptsOf, countEvent, countLogged, isSameAttempt, MAX_RECENT_ATTEMPTS } from './attempts.ts';
@@ -7,7 +8,7 @@ import { discard, end, newEpisode, place, review } from './episodes.ts';
 import { refresh, spanOf, widen } from './membership.ts';
 import { countFailures, dataOf, nodeNamed } from './nodes.ts';
 import { placePod } from './placement.ts';
-import { forgetIfIdle, podFor, podLabel } from './pods.ts';
+import { findPod, forgetIfIdle, podFor, podLabel } from './pods.ts';
 import { hasSandbox } from './recovery.ts';
 import type { Attempt, Episode, NodeTrack, PodTrack, State, Strand } from './state.ts';
 import { addSighting, chooseLead, isSilence, sharedDiagnosis, type Sighting, strandKey } from './strands.ts';
@@ -21,12 +22,22 @@ const MAX_EVIDENCE_LENGTH = 2000;
 
 const NO_POD: PodRef = { namespace: null, name: null, uid: null };
 
-function refOf(failure: Failure, diagnosis: Diagnosis, node: NodeTrack, sandboxId: string | null): PodRef | null {
+function namedPod(failure: Failure, diagnosis: Diagnosis): PodRef | null {
   const [given, parsed] = [failure.pod ?? NO_POD, diagnosis.pod ?? NO_POD];
   if (differ(given.name, parsed.name)) return given;
   const [name, uid] = [given.name ?? parsed.name, given.uid ?? parsed.uid];
   if (name !== null || uid !== null) return { namespace: given.namespace ?? parsed.namespace, name, uid };
-  return dataOf(node.facts.sandboxes)?.find(({ id }) => id === sandboxId) ?? null;
+  return null;
+}
+
+/**
+ * Kubelet's garbage collector stops each dead sandbox once more, long after its pod has gone, and names no pod.
+ * That holds nothing up. A force-deleted pod's failures also come in lines that name it.
+ */
+function isGarbage(state: State, sandbox: Sandbox, { operation }: Sighting): boolean {
+  if (state.mode !== 'live' || !state.listed.has('pods') || operation !== 'teardown' || sandbox.ready) return false;
+  const pod = findPod(state, sandbox);
+  return !pod || (pod.goneAt !== null && pod.episode?.endedAt !== null);
 }
 
 function sightingOf(state: State, failure: Failure, diagnosis: Diagnosis, node: NodeTrack): Sighting {
@@ -196,8 +207,11 @@ function takeFailure(
 ): void {
   const seenOn = nodeNamed(state, failure.node);
   const sandboxId = failure.sandboxId ?? diagnosis.sandboxId;
-  const pod = podFor(state, refOf(failure, diagnosis, seenOn, sandboxId));
   const sighting = sightingOf(state, failure, diagnosis, seenOn);
+  const named = namedPod(failure, diagnosis);
+  const sandbox = named ? undefined : dataOf(seenOn.facts.sandboxes)?.find(({ id }) => id === sandboxId);
+  if (sandbox && isGarbage(state, sandbox, sighting)) return;
+  const pod = podFor(state, named ?? sandbox ?? null);
   const attempt: Attempt = {
     sandboxId: sandboxId === null ? null : detach(sandboxId),
     time: sighting.last.time,

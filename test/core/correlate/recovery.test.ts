@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { answerPod, countNodes, incidentDetail, listNodes } from '../../../core/correlate/index.ts';
-import { cni, finding, ok, ref, runtime, SAYS, START, texts, world } from './world.ts';
+import { cni, finding, ok, ref, runtime, sandboxId, SAYS, START, texts, world } from './world.ts';
 
 const sandbox = (name, createdAt) => ({ id: `id-${name}`, ...ref(name), ready: true, createdAt });
 const NOT_READY = { ready: false, readyMessage: SAYS.notReady().replace('network is not ready: ', '') };
@@ -19,6 +19,18 @@ describe('silence proves nothing', () => {
     expect(cluster.open()).toEqual([]);
     cluster.fail(SAYS.noCalico, { pod: 'static' });
     expect(cluster.open()).toMatchObject([{ stuckPods: 1 }]);
+  });
+
+  test.each([30, 600])("collecting a deleted pod's dead sandbox after %i s makes no stuck pod", (seconds) => {
+    const cluster = world();
+    cluster.run('a');
+    cluster.remove('a');
+    cluster.report('n1', [], { sandboxes: ok([{ ...sandbox('a', START), id: sandboxId('old'), ready: false }]) });
+    cluster.wait(seconds);
+    cluster.fail(SAYS.noTeardown, { pod: null });
+    expect(cluster.all()).toEqual([]);
+    cluster.fail(SAYS.noTeardown, { pod: 'a' });
+    expect(cluster.open()).toMatchObject([{ podCount: 1 }]);
   });
 
   test('an incident resolves once its finding has cleared and its pods run or are gone', () => {
