@@ -1,6 +1,6 @@
 import type { WebSocket } from 'ws';
 import { VERSION } from '../../core/version.ts';
-import { silenceLimitMs } from '../../core/wire/limits.ts';
+import { agentPatienceMs } from '../../core/wire/limits.ts';
 import {
   type AgentMessage,
   type AggregatorMessage,
@@ -117,7 +117,7 @@ export class Connection {
     this.sent = received;
     spool.acknowledge(Math.min(committed, received));
     // A powered-off node sends no reset, so only silence tells.
-    const limitMs = silenceLimitMs(heartbeatMs);
+    const limitMs = agentPatienceMs(heartbeatMs);
     clearTimeout(this.deadline);
     this.deadline = setTimeout(() => this.end(`the aggregator has been silent for ${limitMs / 1000} s`), limitMs);
     this.heartbeat = setInterval(() => this.beat(), Math.max(MIN_HEARTBEAT_MS, heartbeatMs));

@@ -11,7 +11,7 @@ import { parseTokenFile } from '../../core/wire/token.ts';
 import { systemErrorText } from '../host-root.ts';
 
 /** A blocked address drops packets, and the kernel would wait two minutes. */
-const CONNECT_TIMEOUT_MS = 5000;
+export const CONNECT_TIMEOUT_MS = 5000;
 const MAX_REPLY_BYTES = 128 * 2 ** 10;
 
 export interface Credentials {

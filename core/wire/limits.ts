@@ -4,5 +4,8 @@ export const MAX_FAILURES_PER_FRAME = 1000;
 export const MAX_FINDINGS = 256;
 export const MAX_WARNINGS = 8;
 
-/** How long either end waits for a sign of life from the other. */
+/** How long the aggregator waits for a sign of life from an agent. */
 export const silenceLimitMs = (heartbeatMs: number): number => Math.max(3 * heartbeatMs, 5000);
+
+/** An agent gives up sooner, so that it has found another way to the aggregator before it counts as silent. */
+export const agentPatienceMs = (heartbeatMs: number): number => Math.max(2 * heartbeatMs, 5000);

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { agentUrl } from '../../../agent/uplink/dial.ts';
+import { agentUrl, CONNECT_TIMEOUT_MS } from '../../../agent/uplink/dial.ts';
 import { Uplink, type UplinkOptions } from '../../../agent/uplink/index.ts';
 import { Reports } from '../../../agent/uplink/reports.ts';
 import { Spool } from '../../../agent/uplink/spool.ts';
@@ -10,6 +10,7 @@ import { StateDir } from '../../../agent/uplink/state-dir.ts';
 import type { NodeFacts } from '../../../core/model/facts.ts';
 import type { Finding } from '../../../core/model/finding.ts';
 import { redactText } from '../../../core/redact.ts';
+import { agentPatienceMs, silenceLimitMs } from '../../../core/wire/limits.ts';
 import { startRelay } from '../../support/relay.ts';
 import { selfSigned } from '../../support/self-signed.ts';
 import { startTestSessions } from '../../support/sessions.ts';
@@ -109,6 +110,12 @@ describe('the uplink', () => {
     fail(3);
     await logs(/silent for 5 s/);
     await eventually(() => expect(failures()).toHaveLength(3));
+  });
+
+  it('has time to try a blocked address and then the direct one before it counts as silent', () => {
+    const [heartbeatMs, longestFirstDelayMs] = [10_000, 750];
+    const backAfterMs = agentPatienceMs(heartbeatMs) + longestFirstDelayMs + CONNECT_TIMEOUT_MS;
+    expect(backAfterMs).toBeLessThan(silenceLimitMs(heartbeatMs));
   });
 
   it('remembers the direct address across a restart, for when the given one fails', async () => {
