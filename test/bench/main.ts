@@ -6,8 +6,8 @@ import { misses } from './report.ts';
 
 /** Each is a file here that exports `run`. */
 const USUAL = ['startup', 'explain', 'agent', 'correlate', 'aggregator'];
-/** These run only when named: one needs root and the programs of `npm run test:cluster`, the other 15 minutes. */
-const ON_REQUEST = ['detection', 'agent-storm'];
+/** These run only when named: the first two need what `npm run test:cluster` needs, the last 15 minutes. */
+const ON_REQUEST = ['detection', 'failover', 'agent-storm'];
 
 const fileOf = (name: string) => new URL(`${name}.ts`, import.meta.url);
 const known = [...USUAL, ...ON_REQUEST].filter((name) => existsSync(fileOf(name)));
