@@ -41,13 +41,15 @@ export class Presence {
   private readonly graceMs: number;
 
   constructor(
-    private readonly hub: Pick<Hub, 'apply' | 'shelf' | 'now'>,
+    private readonly hub: Pick<Hub, 'apply' | 'shelf' | 'now' | 'whenLoaded'>,
     private readonly coverage: Coverage,
     private readonly options: PresenceOptions,
   ) {
     this.known = hub.shelf('agents');
     this.graceMs = Math.max(9 * options.heartbeatMs, 20_000);
-    for (const [node] of [...this.known.entries()]) this.judge(node, this.agent(node));
+    hub.whenLoaded(() => {
+      for (const [node] of [...this.known.entries()]) this.judge(node, this.agent(node));
+    });
   }
 
   hasRoomFor = (node: string, limit: number): boolean => this.agents.has(node) || this.agents.size < limit;

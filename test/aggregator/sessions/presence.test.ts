@@ -1,7 +1,10 @@
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { createSqlStore } from '../../../aggregator/store/sql-store.ts';
 import type { NodeState, PodState } from '../../../core/model/cluster.ts';
 import { connectFakeAgent } from '../../support/fake-agent.ts';
 import { startTestSessions } from '../../support/sessions.ts';
+import { testSqliteDriver } from '../../support/sqlite.ts';
 import { eventually } from '../../support/wait.ts';
 
 const agentPod = (node: string, more: Partial<PodState> = {}): PodState => ({
@@ -59,6 +62,24 @@ describe('agent states', () => {
     expect([states('lost'), states('fine')]).toEqual([['silent'], ['waiting']]);
     await advance(2000);
     expect(states('fine')).toEqual(['waiting', 'silent']);
+  });
+
+  it('misses a known node also when the store was down at the start', async () => {
+    const first = await start();
+    await first.connectAndLeave('lost');
+    await first.connectAndLeave('back');
+    await first.stop();
+
+    const store = createSqlStore(testSqliteDriver(join(first.dataDir, 'cniwatch.db')));
+    const { takeOver } = store;
+    store.takeOver = () => Promise.reject(new Error('connection refused'));
+    const { url, advance, states } = await start({ heartbeatMs: 1000, hub: { store, clock: first.clock } });
+    await connectFakeAgent(url, 'back');
+    store.takeOver = takeOver;
+    await advance(1000);
+    expect([states('lost'), states('back')]).toEqual([['waiting'], ['connected']]);
+    await advance(20_000);
+    expect(states('lost')).toEqual(['waiting', 'silent']);
   });
 
   it('tells never connected from not covered and from not started, and names the port', async () => {
