@@ -53,11 +53,13 @@ function refuse({ hub }: ApiOptions, error: FastifyError, reply: FastifyReply): 
 function guard(app: FastifyInstance, { hub, auth, watch }: ApiOptions): void {
   let supersededAt: string | null = null;
   hub.onSuperseded(() => (supersededAt = new Date(hub.now()).toISOString()));
-  app.addHook('onRequest', async ({ headers, routeOptions }, reply) => {
+  app.addHook('onRequest', async ({ headers, routeOptions, socket }, reply) => {
     reply.headers(HEADERS);
     const staleSince = kubernetesStatus(watch).staleSince ?? supersededAt;
     if (staleSince !== null) reply.header('x-cniwatch-stale-since', staleSince);
-    const refusal = auth.checkOrigin(headers) ?? (routeOptions.config.open ? null : await auth.checkReader(headers));
+    const refusal =
+      auth.checkOrigin(headers) ??
+      (routeOptions.config.open ? null : await auth.checkReader(headers, socket.remoteAddress));
     if (refusal) throw new ApiError(refusal.status, refusal.error);
   });
 }

@@ -31,10 +31,14 @@ export interface Auth {
   readonly enabled: boolean;
   /** For every request, also to open routes. Null lets it through. */
   checkOrigin(headers: IncomingHttpHeaders): Refusal | null;
-  /** Null lets the reader in. */
-  checkReader(headers: IncomingHttpHeaders): Promise<Refusal | null>;
+  /** Null lets the reader in. `peer` is the caller's address. */
+  checkReader(headers: IncomingHttpHeaders, peer?: string): Promise<Refusal | null>;
   /** `mayExist` is false for a pod that the watch does not show, whose token is then reviewed anew. */
-  checkAgent(headers: IncomingHttpHeaders, mayExist: (podUid: string) => boolean): Promise<AgentIdentity | Refusal>;
+  checkAgent(
+    headers: IncomingHttpHeaders,
+    mayExist: (podUid: string) => boolean,
+    peer?: string,
+  ): Promise<AgentIdentity | Refusal>;
 }
 
 const HOUR = 3_600_000;
@@ -103,6 +107,7 @@ export function createAuth(options: AuthOptions): Auth {
 
   async function check(
     headers: IncomingHttpHeaders,
+    peer: string | undefined,
     review: Review | undefined,
     trusted: (verdict: Verdict) => boolean,
   ): Promise<AgentIdentity | Refusal> {
@@ -110,18 +115,18 @@ export function createAuth(options: AuthOptions): Auth {
     const token = tokenOf(headers);
     if (token === undefined) return NO_TOKEN;
     if (isFileToken?.(token)) return UNBOUND;
-    return review ? review(token, trusted) : WRONG_TOKEN;
+    return review ? review(token, trusted, peer) : WRONG_TOKEN;
   }
 
   return {
     enabled,
     checkOrigin: (headers) => (enabled ? null : refuseForeign(headers)),
-    async checkReader(headers) {
-      const outcome = await check(headers, reviews.reader, (verdict) => age(verdict) < READER_FRESH_MS);
+    async checkReader(headers, peer) {
+      const outcome = await check(headers, peer, reviews.reader, (verdict) => age(verdict) < READER_FRESH_MS);
       return 'error' in outcome ? outcome : null;
     },
-    checkAgent: (headers, mayExist) =>
-      check(headers, reviews.agent, (verdict) => {
+    checkAgent: (headers, mayExist, peer) =>
+      check(headers, peer, reviews.agent, (verdict) => {
         const { podUid } = verdict.identity;
         return podUid === null ? age(verdict) < AGENT_FRESH_MS : mayExist(podUid);
       }),

@@ -3,6 +3,7 @@ import { errorText } from '../../core/text.ts';
 import type { KubeClient, TokenIdentity } from '../../kube/client.ts';
 import type { Hub, Shelf } from '../hub.ts';
 import { createLane, type LaneLimits } from './lane.ts';
+import { isLoopback } from './loopback.ts';
 import type { Refusal } from './refusal.ts';
 import { hashToken } from './token-file.ts';
 
@@ -27,11 +28,12 @@ export interface ReviewPolicy {
 type Outcome = TokenIdentity | Refusal;
 
 /** `trusted` says whether an earlier verdict on a token that has not expired makes a new review needless. */
-export type Review = (token: string, trusted: (verdict: Verdict) => boolean) => Promise<Outcome>;
+export type Review = (token: string, trusted: (verdict: Verdict) => boolean, peer?: string) => Promise<Outcome>;
 
 const REFUSAL_MS = 5000;
 const MAX_REFUSALS = 1000;
 const MAX_VERDICTS = 20_000;
+const MAX_REVIEWS_PER_PEER = 16;
 const OUTAGE_MS = 5000;
 const PATIENCE_MS = 2000;
 const SWEEP_MS = 60_000;
@@ -47,6 +49,24 @@ function expiryOf(token: string): number | null {
   }
 }
 
+/** Anyone can ask for a review, so one address must not fill the lane. Loopback is every port-forward's address. */
+function createPeerLimit(): (peer: string | undefined, review: () => Promise<Outcome>) => Promise<Outcome> {
+  const waiting = new Map<string, number>();
+  return async (peer, review) => {
+    if (peer === undefined || isLoopback(peer)) return review();
+    const count = waiting.get(peer) ?? 0;
+    if (count >= MAX_REVIEWS_PER_PEER) return { status: 503, error: `too many tokens from ${peer} are under review` };
+    waiting.set(peer, count + 1);
+    try {
+      return await review();
+    } finally {
+      const left = (waiting.get(peer) ?? 0) - 1;
+      if (left > 0) waiting.set(peer, left);
+      else waiting.delete(peer);
+    }
+  };
+}
+
 /** TokenReview for one kind of caller, sparing the API server and outlasting its outages. */
 export function createReview(
   kube: Pick<KubeClient, 'reviewToken'>,
@@ -56,6 +76,7 @@ export function createReview(
 ): Review {
   const { verdicts } = policy;
   const lane = createLane(policy.lane);
+  const withinShare = createPeerLimit();
   const underWay = new Map<string, Promise<Outcome>>();
   const refusals = new Map<string, { refusal: Refusal; at: number }>();
   let failedAt = -Infinity;
@@ -109,13 +130,16 @@ export function createReview(
     return outcome;
   }
 
-  return async (token, trusted) => {
+  const askForStranger = (token: string, hash: string, peer?: string): Promise<Outcome> =>
+    underWay.get(hash) ?? withinShare(peer, () => askOnce(token, hash));
+
+  return async (token, trusted, peer) => {
     const now = hub.now();
     const hash = hashToken(token).toString('base64url');
     const refused = refusals.get(hash);
     if (refused && Math.abs(now - refused.at) < REFUSAL_MS) return refused.refusal;
     const known = verdicts.get(hash);
-    if (!known || policy.standsUntil(known) < now) return askOnce(token, hash);
+    if (!known || policy.standsUntil(known) < now) return askForStranger(token, hash, peer);
     if (Math.abs(now - failedAt) < OUTAGE_MS) return known.identity;
     if (now < known.expiresAt && trusted(known)) {
       if (now - known.reviewedAt >= (policy.renewAfterMs ?? Infinity)) void askOnce(token, hash);

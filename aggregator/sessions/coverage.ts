@@ -1,11 +1,15 @@
 import type { PodState } from '../../core/model/cluster.ts';
 import type { Input } from '../../core/model/input.ts';
 
+/** Enough for several rollouts of the largest cluster. */
+const MAX_DELETED_PODS = 20_000;
+
 /** Which nodes exist and which have an agent pod, by the Kubernetes watch. */
 export class Coverage {
   private readonly nodes = new Set<string>();
   private readonly podsByUid = new Map<string, PodState>();
   private readonly podsByNode = new Map<string, PodState[]>();
+  private readonly deletedPods = new Set<string>();
   private nodesListed = false;
   private podsListed = false;
 
@@ -27,6 +31,7 @@ export class Coverage {
       case 'pod':
         return this.isAgent(input.pod) ? this.add(input.pod) : null;
       case 'pod-deleted':
+        this.noteDeleted(input.pod.uid);
         return this.remove(input.pod.uid);
       case 'listed':
         this.nodesListed ||= input.resource === 'nodes';
@@ -42,6 +47,8 @@ export class Coverage {
 
   /** False also where no DaemonSet is named, since then nothing vouches for the pod. */
   podMayExist = (uid: string): boolean => this.daemonSet !== undefined && (!this.podsListed || this.podsByUid.has(uid));
+
+  podWasDeleted = (uid: string | null): boolean => uid !== null && this.deletedPods.has(uid);
 
   /** The node's newest agent pod; `none` only when the watch shows that there is none. */
   podOn(node: string): PodState | 'none' | 'not-listed' | 'no-daemonset' {
@@ -61,6 +68,13 @@ export class Coverage {
     this.podsByUid.set(pod.uid, pod);
     this.podsByNode.set(pod.node, [pod, ...(this.podsByNode.get(pod.node) ?? [])]);
     return pod.node;
+  }
+
+  private noteDeleted(uid: string | null): void {
+    if (uid === null || !this.podsByUid.has(uid)) return;
+    this.deletedPods.add(uid);
+    const [oldest = uid] = this.deletedPods;
+    if (this.deletedPods.size > MAX_DELETED_PODS) this.deletedPods.delete(oldest);
   }
 
   private remove(uid: string | null): string | null {

@@ -40,6 +40,7 @@ export interface Sessions {
 /** A longer pause between ticks means that the aggregator stalled or its clock jumped. */
 const LONGEST_TICK_MS = 3000;
 const WARNINGS_SHOWN = 5;
+const POD_GONE = "the token's pod is gone";
 const NOT_SERVING: Refusal = { status: 503, error: 'this aggregator is stopping, or another has taken over' };
 
 function directUrlOf(server: Server, host: string | undefined, port: number): string | null {
@@ -91,6 +92,8 @@ export function startSessions(server: Server, hub: Hub, options: SessionOptions)
     directUrl: () => directUrlOf(server, options.advertiseHost, port()),
     checkToken: (token) => auth.checkAgent({ 'x-cniwatch-token': token }, coverage.podMayExist),
     admit(session, node) {
+      // The API server caches its verdicts, and ours stands in when it gives none.
+      if (coverage.podWasDeleted(session.identity.podUid)) return POD_GONE;
       if (!presence.hasRoomFor(node, limits.nodes)) return `this aggregator serves at most ${limits.nodes} nodes`;
       const older = byNode.get(node);
       byNode.set(node, session);
@@ -110,7 +113,7 @@ export function startSessions(server: Server, hub: Hub, options: SessionOptions)
 
   async function identify(request: IncomingMessage): Promise<AgentIdentity | Refusal> {
     if (request.url?.split('?')[0] !== AGENT_PATH) return { status: 404, error: `only ${AGENT_PATH} takes an upgrade` };
-    const outcome = await auth.checkAgent(request.headers, coverage.podMayExist);
+    const outcome = await auth.checkAgent(request.headers, coverage.podMayExist, request.socket.remoteAddress);
     return serving() ? outcome : NOT_SERVING;
   }
 
@@ -159,7 +162,7 @@ export function startSessions(server: Server, hub: Hub, options: SessionOptions)
       if (input.kind === 'node-deleted') return presence.deleted(node);
       const session = byNode.get(node);
       if (input.kind === 'pod-deleted' && session?.identity.podUid === input.pod.uid) {
-        session.link.refuse("the token's pod is gone");
+        session.link.refuse(POD_GONE);
       }
       presence.changed(node);
     },

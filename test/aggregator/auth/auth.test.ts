@@ -143,8 +143,12 @@ describe('TokenReview', () => {
     expect(api).toMatchObject({ reviews: 60, mostRunning: 20 });
   });
 
-  it('ends the session of a pod that is deleted, and refuses its cached token', async () => {
-    const { issue, known, options } = apiServer();
+  it.each([
+    ['refuses it', /401/],
+    ['still accepts it', /pod is gone/],
+    ['is down', /pod is gone/],
+  ])("ends a deleted pod's session, and refuses its token when the API server %s", async (state, why) => {
+    const { api, issue, known, options } = apiServer();
     const { url, sessions } = await startTestSessions({ auth: options, namespace: 'watch', agentDaemonSet: 'agent' });
     const owner = { kind: 'DaemonSet', name: 'agent', uid: null };
     const pod = { uid: 'uid-n1', namespace: 'watch', name: 'a', node: 'n1', phase: 'Running', owner } as PodState;
@@ -152,10 +156,21 @@ describe('TokenReview', () => {
     sessions.observe({ kind: 'listed', resource: 'pods' });
     const token = issue('agent', 'n1');
     const agent = await connectFakeAgent(url, 'n1', { token });
-    known.delete(token);
+    if (state === 'refuses it') known.delete(token);
+    api.down = state === 'is down';
     sessions.observe({ kind: 'pod-deleted', pod });
     expect(await agent.refusal()).toMatch(/pod is gone/);
-    await expect(connectFakeAgent(url, 'n1', { token })).rejects.toThrow(/401/);
+    await expect(connectFakeAgent(url, 'n1', { token })).rejects.toThrow(why);
+  });
+
+  it("does not let one address's made-up tokens crowd out another's", async () => {
+    const { api, issue, options } = apiServer();
+    const auth = createAuth({ ...options, listenHost, hub: (await createTestHub()).hub });
+    const noise = Array.from({ length: 200 }, (_, index) => auth.checkReader(bearer(`bad-${index}`), '192.0.2.1'));
+    expect(await auth.checkReader(bearer(issue('reader')), '192.0.2.2')).toBeNull();
+    expect((await Promise.all(noise)).at(-1)).toEqual({ status: 503, error: expect.stringContaining('192.0.2.1') });
+    expect(api.reviews).toBe(17);
+    expect(await auth.checkReader(bearer(issue('reader')), '192.0.2.1')).toBeNull();
   });
 
   it('reviews a rotated token at once, so that it works in a later outage', async () => {
