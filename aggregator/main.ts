@@ -22,8 +22,11 @@ export async function runAggregator(options: AggregatorOptions): Promise<void> {
   const log = createLog(options.logLevel);
   const stopping = new AbortController();
   const stopped = once(stopping.signal, 'abort');
-  const aggregator = await startAggregator(options, log, (reason) => stopping.abort(reason));
+  // First, since a store may take long to answer, and a container's first process ignores a signal that it does not handle.
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort(signal));
+  const starting = startAggregator(options, log, (reason) => stopping.abort(reason));
+  const aggregator = await Promise.race([starting, stopped.then(() => null)]);
+  if (aggregator === null) process.exit(0);
   process.on('unhandledRejection', (error) => log.error({ err: error }, 'internal error; carrying on'));
   log.info({ ...aggregator.address, version: VERSION }, 'listening');
 

@@ -1,11 +1,13 @@
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { cniwatch } from '../support/cli.ts';
 import { connectFakeAgent } from '../support/fake-agent.ts';
 import { FakeApiServer } from '../support/fake-api-server.ts';
 import { eventObject, nodeObject, podObject, sandboxError } from '../support/kube-objects.ts';
-import { startAggregator } from '../support/processes.ts';
+import { startAggregator, startDaemon } from '../support/processes.ts';
 import { tempDir } from '../support/temp.ts';
 import { eventually } from '../support/wait.ts';
 import { sandboxFailure } from './faults.ts';
@@ -33,6 +35,16 @@ test('what was acknowledged survives SIGKILL, and what was received survives SIG
     for (const line of aggregator.log().trim().split('\n')) expect(JSON.parse(line).level).toBe('info');
   }
   expect((await (await start({ dataDir })).api('incidents')).incidents).toMatchObject([{ podCount: 2, attempts: 2 }]);
+});
+
+test('it handles SIGTERM while it still waits for its store', async () => {
+  const mute = createServer((socket) => socket.on('error', () => {}).resume());
+  onTestFinished(() => void mute.close());
+  await once(mute.listen(0, '127.0.0.1'), 'listening');
+  const databaseUrl = `postgresql://me@127.0.0.1:${(mute.address() as AddressInfo).port}/history`;
+  const aggregator = startDaemon('aggregator', { listen: '127.0.0.1:0', noKubernetes: true, databaseUrl }, {});
+  await once(mute, 'connection');
+  expect(await aggregator.stop('SIGTERM')).toBe(0);
 });
 
 test.each([

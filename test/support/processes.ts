@@ -19,7 +19,7 @@ function toArguments(flags: Flags) {
 }
 
 /** The built program as a real child process. The caller stops it. */
-function startDaemon(command: string, flags: Flags, env: NodeJS.ProcessEnv, node = process.execPath) {
+export function startDaemon(command: string, flags: Flags, env: NodeJS.ProcessEnv, node = process.execPath) {
   const child = spawn(node, [CNIWATCH, command, ...toArguments(flags)], {
     env: { ...process.env, KUBECONFIG: '/nonexistent', ...env },
     stdio: ['ignore', 'ignore', 'pipe'],
