@@ -12,8 +12,8 @@ import { eventually } from '../support/wait.ts';
 
 const KUBELET = { journalUnits: ['kubelet.service'], identifiers: ['kubelet'] };
 
-async function journaldForTest(root: string) {
-  const journald = await startJournald(root);
+async function journaldForTest(root: string, unit?: string) {
+  const journald = await startJournald(root, unit);
   onTestFinished(async () => void (await journald.stop()));
   return journald;
 }
@@ -49,6 +49,19 @@ describe('the real journal', () => {
     await sink.sees(podNames(1, 4));
     expect(sink.failures.slice(1).map(({ message }) => message.split(' ').at(-1))).toEqual(['long', 'é', 'line']);
     expect(sink.fact).toEqual({ status: 'ok', data: { kind: 'journal', path: '/run/log/journal' } });
+  });
+
+  it.each([
+    ['kubelet.service', ['pod-1', 'pod-2']],
+    ['other.service', ['pod-2']],
+  ])('matches by unit or by identifier, for a writer in %s', async (unit, pods) => {
+    const root = tempDir();
+    const journald = await journaldForTest(root, unit);
+    const sink = new RecordingSink();
+    follow(root, sink);
+    await journald.write(failureLine(1), 'hyperkube');
+    await journald.write(failureLine(2));
+    await eventually(() => expect(sink.failures.map(({ pod }) => pod?.name).sort()).toEqual(pods));
   });
 
   it('is unknown, with the reason, until there is a journal and kubelet is in it', async () => {

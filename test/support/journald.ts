@@ -9,16 +9,20 @@ import { eventually } from './wait.ts';
 const JOURNALD = '/lib/systemd/systemd-journald';
 const SETTINGS = '[Journal]\nReadKMsg=no\nAudit=\nRateLimitBurst=0\nRuntimeMaxUse=1G\nRuntimeKeepFree=0\n';
 const BOOT = `mount --bind "$1/machine-id" /etc/machine-id && mount --bind "$1/var/log" /var/log &&
-  mount --bind "$1/run" /run && exec ${JOURNALD}`;
+  mount --bind "$1/run" /run && { [ -z "$2" ] || mount --bind "$1/cgroup" "/proc/$2/cgroup"; } && exec ${JOURNALD}`;
 
-/** The real journald, in namespaces of its own, with `root`'s run and var/log for the machine's. */
-export async function startJournald(root: string) {
+/**
+ * The real journald, in namespaces of its own, with `root`'s run and var/log for the machine's.
+ * With `unit`, it sees this process in that unit's cgroup.
+ */
+export async function startJournald(root: string, unit?: string) {
   requireProgram('journalctl', 'services');
   if (!existsSync(JOURNALD)) throw new Error(`${JOURNALD} is missing: run scripts/setup.sh services`);
   const directories = ['run/log/journal', 'run/systemd/journal', 'run/systemd/journald.conf.d', 'var/log'];
   for (const directory of directories) mkdirSync(join(root, directory), { recursive: true });
   writeFileSync(join(root, 'run/systemd/journald.conf.d/test.conf'), SETTINGS);
   writeFileSync(join(root, 'machine-id'), '0123456789abcdef0123456789abcdef\n');
+  if (unit) writeFileSync(join(root, 'cgroup'), `1:name=systemd:/system.slice/${unit}\n0::/system.slice/${unit}\n`);
   const socket = join(root, 'run/systemd/journal/stdout');
   rmSync(socket, { force: true });
 
@@ -28,7 +32,7 @@ export async function startJournald(root: string) {
   } catch {
     throw new Error('journald needs a mount namespace: run this test as root, or allow user namespaces');
   }
-  const child = spawn('unshare', [...namespaces, 'sh', '-c', BOOT, 'sh', root], {
+  const child = spawn('unshare', [...namespaces, 'sh', '-c', BOOT, 'sh', root, unit ? String(process.pid) : ''], {
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   const exited = once(child, 'close');
