@@ -3,7 +3,7 @@ import { crc32 } from 'node:zlib';
 import { FAILURE_HINT } from '../../core/formats/kubelet-log.ts';
 import type { Failure } from '../../core/model/failure.ts';
 import { type HostRoot, systemErrorText } from '../host-root.ts';
-import { createDater } from './dating.ts';
+import { createDater, zoneOfFile } from './dating.ts';
 import { EMPTY, LineBuffer } from './lines.ts';
 import { type FilePosition, FIRST_LOOK_BACK_MS, type Follower, type LogSink, type Position } from './position.ts';
 import { contentOf, type LogFile, MARK_BYTES, planReading, type Stretch, tailOf } from './rotated.ts';
@@ -39,6 +39,7 @@ export class FileFollower implements Follower {
   private offset = 0;
   private tail = EMPTY;
   private historyBefore: number | null = null;
+  private historyZone = 0;
   private timer: NodeJS.Timeout | undefined;
   private quietPolls = 0;
   private stopped = false;
@@ -134,6 +135,7 @@ export class FileFollower implements Follower {
     const bytes = Buffer.allocUnsafe(size - offset);
     const length = readSync(descriptor, bytes, 0, bytes.length, offset);
     this.position = { ...this.position, after: this.position.after - FIRST_LOOK_BACK_MS };
+    this.historyZone = zoneOfFile(bytes.toString('utf8', 0, length), file.modified);
     this.begin({ file, offset, tail: EMPTY });
     this.consume(bytes.subarray(0, length));
     this.scanner.flush();
@@ -206,6 +208,7 @@ export class FileFollower implements Follower {
   private take(failures: Failure[], position: Position): void {
     const { historyBefore: from } = this;
     const now = Date.now();
+    if (from !== null) for (const failure of failures) failure.time &&= failure.time - this.historyZone;
     const news = from === null ? failures : failures.filter(({ time }) => time && time >= from && time <= now);
     const { after, modified } = this.position;
     if (news.length > 0) this.date(news, Math.min(after, now), modified > after ? Math.min(modified, now) : now);

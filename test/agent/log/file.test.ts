@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import * as v from 'valibot';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { openHostRoot } from '../../../agent/host-root.ts';
 import { FileFollower } from '../../../agent/log/file.ts';
 import { fitToLeave } from '../../../agent/log/outgoing.ts';
@@ -82,6 +82,23 @@ describe('a log file', () => {
     const { sink, append } = setUp(failureLine('old', { time: Date.now() - HOUR }) + failureLine(1));
     append(failureLine(2));
     await sink.sees(podNames(1, 2));
+  });
+
+  it.each([
+    [9, 'UTC', ['pod-1', 'pod-2']],
+    [5.75, 'UTC', ['pod-1', 'pod-2']],
+    [-7, 'America/Phoenix', ['pod-1', 'pod-2']],
+    [-7, 'UTC', ['pod-2']],
+  ])('finds the last minute of a host %f hours off UTC, for an agent in %s', async (hours, zone, pods) => {
+    vi.stubEnv('TZ', zone);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const now = Date.now();
+    const local = (id: string | number, age: number) => failureLine(id, { time: now + hours * HOUR - age });
+    const { sink, append } = setUp(local('old', Math.abs(hours) * HOUR) + local(1, 0));
+    append(local(2, 0));
+    await sink.sees(pods);
+    expect(sink.failures[0].time).toBeGreaterThan(now - 1000);
+    expect(sink.failures[0].time).toBeLessThanOrEqual(Date.now());
   });
 
   it('is read from its start when it appears late, and is unknown until then', async () => {
