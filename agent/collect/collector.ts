@@ -45,3 +45,7 @@ export interface Collector<Name extends SourceName = SourceName> {
 export const ok = <T>(data: T): Source<T> => ({ status: 'ok', data });
 export const absent = (reason: string): Source<never> => ({ status: 'absent', reason });
 export const failed = (reason: string): Source<never> => ({ status: 'failed', reason });
+
+/** For a source that builds on the CNI config in use, and has none to build on. */
+export const withoutConfig = ({ sources }: Readonly<Observations>): Source<never> =>
+  absent(sources.cni?.status === 'failed' ? 'not checked, since the CNI config is unknown' : 'no CNI config is in use');

@@ -4,7 +4,7 @@ import type { PluginUse } from '../../core/cni/chain.ts';
 import { parseEndpoint } from '../../core/cni/kubeconfig.ts';
 import { type Need, needsOf } from '../../core/cni/needs.ts';
 import type { Source } from '../../core/model/facts.ts';
-import { absent, type Collector, ok, type Surroundings } from './collector.ts';
+import { type Collector, ok, type Surroundings, withoutConfig } from './collector.ts';
 import { kubeconfigReader, type KubeconfigReading } from './kubeconfig.ts';
 import { type Outcome, probeApi, probeFile, probePort, probeSocket, unknown } from './probes.ts';
 
@@ -71,7 +71,7 @@ export function pluginNeedCollector({ host, observations, retryMs, signal }: Sur
 
   async function collect(urgent: boolean): Promise<Source<NeedSeen[]>> {
     const chain = dataOf(observations, 'cni')?.chain ?? [];
-    if (chain.length === 0) return absent('no CNI config is in use');
+    if (chain.length === 0) return withoutConfig(observations);
     if (urgent || ++looks % HANDSHAKE_EVERY === 0) goodHandshakes.clear();
     const results = await Promise.all(chain.flatMap((use) => needsOf(use).map((need) => probeSurely(use, need))));
     return ok(results.flat());

@@ -13,7 +13,7 @@ import {
   poolElsewhere,
 } from '../../core/cni/pools.ts';
 import type { Source } from '../../core/model/facts.ts';
-import { absent, type Collector, ok, type Surroundings } from './collector.ts';
+import { type Collector, ok, type Surroundings, withoutConfig } from './collector.ts';
 import { listNames, readText, valueOf } from './files.ts';
 
 interface Lease {
@@ -92,7 +92,7 @@ export function poolCollector({ host, observations }: Surroundings): Collector<'
 
   function collect(): Source<PoolSeen[]> {
     const chain = dataOf(observations, 'cni')?.chain ?? [];
-    if (chain.length === 0) return absent('no CNI config is in use');
+    if (chain.length === 0) return withoutConfig(observations);
     const earlier = leases;
     leases = new Map();
     return ok(

@@ -140,6 +140,8 @@ describe.concurrent('which config wins', () => {
     execFileSync('mkfifo', [node.path(`${node.confDir}/00-pipe.conf`)]);
     const { facts, findings, unknown } = await inspect(node);
     expect({ findings, unknown }).toEqual({ findings: [], unknown: ['cni'] });
+    const notChecked = { reason: 'not checked, since the CNI config is unknown' };
+    expect(facts).toMatchObject({ pools: notChecked, pluginNeeds: notChecked });
     expect(facts.cni).toMatchObject({ reason: 'cannot read /etc/cni/net.d/00-pipe.conf: it is not a regular file' });
   });
 
