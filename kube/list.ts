@@ -4,7 +4,7 @@ import { ATTACHMENTS, describeRight, pathOf } from './collections.ts';
 import { ApiError } from './errors.ts';
 import type { Inventory } from './inventory.ts';
 import { createPace } from './pace.ts';
-import { type Page, splitPage } from './page.ts';
+import { type Page, splitPage, withoutManagedFields } from './page.ts';
 import { parseResponse, type RawResponse, type Transport } from './transport.ts';
 
 const PAGE_SIZE = 500;
@@ -64,7 +64,7 @@ async function putPage(transport: Transport, inventory: Inventory, bytes: Buffer
   const pace = createPace(signal);
   for (const item of page.items) {
     await pace();
-    inventory.put(JSON.parse(item.toString()));
+    inventory.put(JSON.parse(withoutManagedFields(item)));
   }
   return page;
 }

@@ -1,6 +1,8 @@
 import { parseJson, readFields } from '../core/objects/read.ts';
 
 const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x22, 0x5c, 0x5b, 0x5d, 0x7b, 0x7d];
+/** It cannot occur inside a string, where the second quote would be escaped. */
+const MANAGED_FIELDS = Buffer.from('"managedFields":[');
 
 export interface Page {
   metadata: unknown;
@@ -12,6 +14,25 @@ function endOfString(bytes: Buffer, start: number): number {
   let at = start + 1;
   while (at < bytes.length && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
   return at;
+}
+
+function endOfList(bytes: Buffer, start: number): number {
+  let depth = 0;
+  for (let at = start; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) at = endOfString(bytes, at);
+    else if (byte === OPEN_LIST) depth += 1;
+    else if (byte === CLOSE_LIST && --depth === 0) return at;
+  }
+  return bytes.length;
+}
+
+/** An object's JSON with its managed fields emptied: nothing reads them, and they take most of the time to parse. */
+export function withoutManagedFields(bytes: Buffer): string {
+  const at = bytes.indexOf(MANAGED_FIELDS);
+  if (at === -1) return bytes.toString();
+  const start = at + MANAGED_FIELDS.length;
+  return bytes.toString('utf8', 0, start) + bytes.toString('utf8', endOfList(bytes, start - 1));
 }
 
 /** The start and end of each object in a list that is a field of the outermost object. */

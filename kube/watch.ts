@@ -3,6 +3,7 @@ import { describeRight, pathOf } from './collections.ts';
 import { ApiError, unreachable } from './errors.ts';
 import type { Inventory } from './inventory.ts';
 import { createPace } from './pace.ts';
+import { withoutManagedFields } from './page.ts';
 import { readResponse, type Transport } from './transport.ts';
 
 /** etcd holds no object over 1.5 MiB by default. */
@@ -87,7 +88,7 @@ async function* lines(stream: AsyncIterable<Buffer>): AsyncGenerator<string | nu
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
       const rest = chunk.subarray(start, end);
-      const line = (size === 0 ? rest : Buffer.concat([...parts, rest])).toString();
+      const line = withoutManagedFields(size === 0 ? rest : Buffer.concat([...parts, rest]));
       [parts, size, start] = [[], 0, end + 1];
       if (line.trim() !== '') yield line;
     }

@@ -37,6 +37,8 @@ const describePod = (pod: PodState): string =>
 /** Decides each node's agent state, and tells the hub when it changes. */
 export class Presence {
   private readonly agents = new Map<string, Agent>();
+  /** Those that are not connected. */
+  private readonly absent = new Map<string, Agent>();
   private readonly known: Shelf<Known>;
   private readonly graceMs: number;
 
@@ -87,12 +89,12 @@ export class Presence {
   }
 
   tick(): void {
-    for (const [node, agent] of this.agents) if (!agent.connected) this.judge(node, agent);
+    for (const [node, agent] of this.absent) this.judge(node, agent);
   }
 
-  nodesIn(state: AgentState): string[] {
+  nodesIn(state: Exclude<AgentState, 'connected'>): string[] {
     const nodes = [];
-    for (const [node, { told }] of this.agents) if (told?.[0] === state) nodes.push(node);
+    for (const [node, { told }] of this.absent) if (told?.[0] === state) nodes.push(node);
     return nodes;
   }
 
@@ -105,11 +107,14 @@ export class Presence {
 
   private forget(node: string): void {
     this.agents.delete(node);
+    this.absent.delete(node);
     if (this.known.get(node)) this.known.delete(node);
     this.options.onForget(node);
   }
 
   private judge(node: string, agent: Agent): void {
+    if (agent.connected) this.absent.delete(node);
+    else this.absent.set(node, agent);
     const judgement: Judgement = agent.connected ? ['connected', null] : this.judgeAbsent(node, agent);
     const [state, reason] = judgement;
     if (state !== 'connected' && state !== 'waiting' && this.isGone(node)) {

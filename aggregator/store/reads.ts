@@ -86,12 +86,14 @@ export async function readIncident(query: Query, id: string): Promise<IncidentDe
 export async function readPod(query: Query, namespace: string, name: string): ReturnType<Store['incidentsOfPod']> {
   const pod = 'FROM cniwatch_members WHERE namespace = ? AND name = ?';
   const keys = [searchKey(namespace), searchKey(name)];
-  const [latest] = await query<{ record: string }>(`SELECT record ${pod} ORDER BY last_seen DESC LIMIT 1`, keys);
+  const [[latest], rows] = await Promise.all([
+    query<{ record: string }>(`SELECT record ${pod} ORDER BY last_seen DESC LIMIT 1`, keys),
+    query<{ incident: string }>(
+      `${withHeirs(`SELECT incident_id ${pod}`)} SELECT incident ${LIVING_HEIRS}
+        ORDER BY resolved_at DESC NULLS FIRST LIMIT ${MAX_INCIDENTS_OF_POD}`,
+      keys,
+    ),
+  ]);
   if (!latest) return { node: null, incidents: [] };
-  const rows = await query<{ incident: string }>(
-    `${withHeirs(`SELECT incident_id ${pod}`)} SELECT incident ${LIVING_HEIRS}
-      ORDER BY resolved_at DESC NULLS FIRST LIMIT ${MAX_INCIDENTS_OF_POD}`,
-    keys,
-  );
   return { node: toMember(latest).member.node, incidents: rows.map(toIncident) };
 }

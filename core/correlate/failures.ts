@@ -189,7 +189,7 @@ function takeNamed(
   const namesAttempt = fromLog || (state.mode === 'live' && attempt.sandboxId !== null);
   if (
     namesAttempt &&
-    !seenOn.namedAttempts.some((known) => known.strand === attempt.strand && isSameAttempt(known, attempt))
+    !seenOn.namedAttempts.findLast((known) => known.strand === attempt.strand && isSameAttempt(known, attempt))
   ) {
     pushBounded(seenOn.namedAttempts, attempt, MAX_RECENT_ATTEMPTS);
   }
