@@ -53,6 +53,12 @@ function realDirectory(directory: string): string {
   }
 }
 
+/** As `posix.join`, which would be a third of the cost of resolving a path. */
+function step(directory: string, name: string): string {
+  if (name === '.' || name === '..') return posix.join(directory, name);
+  return directory === '/' ? `/${name}` : `${directory}/${name}`;
+}
+
 export function openHostRoot(directory: string, mountPoints: string[] = readMountPoints()): HostRoot {
   const root = realDirectory(directory);
   const visible = visibleDirectories(root, mountPoints);
@@ -67,7 +73,7 @@ export function openHostRoot(directory: string, mountPoints: string[] = readMoun
   });
 
   function notFound(at: string, rest: string[]): Resolved {
-    const real = posix.join(at, ...rest);
+    const real = rest.reduce(step, at);
     return visible.some((mounted) => isWithin(at, mounted))
       ? { status: 'missing', local: localPath(real), real }
       : unknown(real, `${real} is not mounted into the agent`, true);
@@ -84,7 +90,7 @@ export function openHostRoot(directory: string, mountPoints: string[] = readMoun
     let at = '/';
     let links = 0;
     for (let part = rest.shift(); part !== undefined; part = rest.shift()) {
-      const next = posix.join(at, part);
+      const next = step(at, part);
       const stats = lstatSync(localPath(next), { throwIfNoEntry: false });
       const target = linkTarget(next, stats);
       if (target !== null) {

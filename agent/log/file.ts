@@ -1,24 +1,23 @@
 import { closeSync, fstatSync, openSync, readSync, type Stats } from 'node:fs';
 import { crc32 } from 'node:zlib';
-import { FAILURE_HINT } from '../../core/formats/kubelet-log.ts';
 import type { Failure } from '../../core/model/failure.ts';
 import { type HostRoot, systemErrorText } from '../host-root.ts';
 import { createDater, zoneOfFile } from './dating.ts';
 import { EMPTY, LineBuffer } from './lines.ts';
 import { type FilePosition, FIRST_LOOK_BACK_MS, type Follower, type LogSink, type Position } from './position.ts';
 import { contentOf, type LogFile, MARK_BYTES, planReading, type Stretch, tailOf } from './rotated.ts';
-import { type LineFormat, Scanner } from './scanner.ts';
+import { findFailurePhrases, type LineFormat, Scanner } from './scanner.ts';
 
 /** Polling costs a tenth of what watching a busy log does. */
 const POLL_MS = 250;
-/** Under V8's limit for ordinary objects, so that a chunk's text dies young. */
-const CHUNK_BYTES = 120 * 2 ** 10;
+/** Each chunk with a failure costs a write to the spool. A quiet log touches only the start of the buffer. */
+const CHUNK_BYTES = 512 * 2 ** 10;
 /** Looking the name up costs more than reading, and is needed only after a rotation. */
 const POLLS_PER_LOOKUP = 3;
 const FIRST_LOOK_BACK_BYTES = 256 * 2 ** 10;
 
 const FORMAT: LineFormat = {
-  hint: FAILURE_HINT,
+  hints: findFailurePhrases,
   // A writer that does not append leaves zeros at the start of a file that was truncated under it.
   open: (line) => ({ text: line.replace(/^(?:\0+|\uFEFF)/, ''), time: null }),
 };
@@ -202,6 +201,7 @@ export class FileFollower implements Follower {
         : { ...start, offset: end - (lines.length - index), mark: crc32(tailOf(lineTail, lines.subarray(0, index))) };
     this.position = positionAt(lines.length);
     this.lineTail = tailOf(lineTail, lines);
+    this.sink.reading?.(lines.length);
     this.scanner.feed(lines, positionAt);
   }
 

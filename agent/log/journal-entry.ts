@@ -1,7 +1,7 @@
 import { parseJsonObject } from '../../core/formats/fields.ts';
-import { FAILURE_HINT } from '../../core/formats/kubelet-log.ts';
+import { STATEMENT_STARTS } from '../../core/formats/kubelet-messages.ts';
 import { NEWLINE } from './lines.ts';
-import type { LineFormat } from './scanner.ts';
+import { findFailurePhrases, type LineFormat } from './scanner.ts';
 
 /** A value that is not printable UTF-8 comes as an array of bytes, and a repeated field as an array of values. */
 function textOf(value: unknown): string | null {
@@ -9,9 +9,28 @@ function textOf(value: unknown): string | null {
   return typeof value[0] === 'number' ? Buffer.from(value as number[]).toString() : textOf(value[0]);
 }
 
+/**
+ * For journalctl's --grep, since it takes ten times longer to print an entry than to skip one. This leaves out only
+ * plain klog lines that begin no failure. Those of each second's first hundredth pass, to keep the cursor moving.
+ */
+export const WORTH_PRINTING = String.raw`^(?![IWEF]\d{4} [\d:]{8}\.(?!00)\d+ +\d+ [\w./-]+:\d+\] (?!"?(?:${STATEMENT_STARTS})|[^"{]{0,80}\{))`;
+
+const BRACKET = '['.charCodeAt(0);
+const ARRAY_KEY = /"MESSAGE" ?: ?$/;
+const LONGEST_ARRAY_KEY = '"MESSAGE" : '.length;
+
+/** Where a message is an array, in which no phrase can be seen. */
+function findArrays(lines: Buffer): number[] {
+  const found: number[] = [];
+  for (let at = lines.indexOf(BRACKET); at !== -1; at = lines.indexOf(BRACKET, at + 1)) {
+    if (ARRAY_KEY.test(lines.toString('latin1', Math.max(0, at - LONGEST_ARRAY_KEY), at))) found.push(at);
+  }
+  return found;
+}
+
 /** One line of `journalctl -o json`. */
 export const JOURNAL_FORMAT: LineFormat = {
-  hint: new RegExp(`${FAILURE_HINT.source}|"MESSAGE" ?: ?\\[`),
+  hints: (lines) => [...findFailurePhrases(lines), ...findArrays(lines)].sort((a, b) => a - b),
   open(line) {
     const entry = parseJsonObject(line);
     const text = textOf(entry?.MESSAGE);

@@ -1,16 +1,20 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { errorText, shorten } from '../../core/text.ts';
 import type { HostRoot } from '../host-root.ts';
-import { cursorBefore, isSameEntry, JOURNAL_FORMAT } from './journal-entry.ts';
+import { cursorBefore, isSameEntry, JOURNAL_FORMAT, WORTH_PRINTING } from './journal-entry.ts';
 import { findJournal, type JournalDirectory } from './journal-files.ts';
 import { LineBuffer, NEWLINE } from './lines.ts';
+import { readInBatches, withoutReadAhead } from './pace.ts';
 import { FIRST_LOOK_BACK_MS, type Follower, type JournalPosition, type LogSink, type Position } from './position.ts';
 import { Scanner } from './scanner.ts';
 
 const CHECK_MS = 2000;
+/** While journalctl runs, the directory needs looking for only in case journald has moved. */
+const CHECKS_PER_LOOKUP = 3;
 /** How long journalctl gets to show an entry, before its silence is taken to mean that kubelet logs elsewhere. */
 const PROBE_MS = 10_000;
 const MAX_COMPLAINT = 500;
+const CANNOT_FILTER = /grep|pattern|pcre/i;
 const SKIPS_A_FILE = /unsupported feature|insufficient permissions/i;
 
 export interface JournalMatch {
@@ -30,6 +34,8 @@ export class JournalFollower implements Follower {
   private readonly scanner: Scanner;
   private readonly timer: NodeJS.Timeout;
   private position: JournalPosition;
+  private checks = 0;
+  private canFilter = true;
   private running: { child: ChildProcess; identity: string } | null = null;
 
   constructor(
@@ -63,6 +69,7 @@ export class JournalFollower implements Follower {
 
   private check(): void {
     this.scanner.idle();
+    if (this.running && ++this.checks % CHECKS_PER_LOOKUP !== 0) return;
     const directory = findJournal(this.root);
     if ('reason' in directory) {
       this.end();
@@ -84,10 +91,12 @@ export class JournalFollower implements Follower {
     const common = ['--directory', directory.local, '--all', '--merge', '--output=json', '--output-fields=MESSAGE'];
     let child: ChildProcess;
     try {
-      child = spawn('journalctl', [...common, ...flags, ...matchArguments(this.match)], {
-        stdio: ['ignore', 'pipe', 'pipe'],
-        env: { PATH: process.env.PATH, SYSTEMD_COLORS: '0' },
-      });
+      child = withoutReadAhead(() =>
+        spawn('journalctl', [...common, ...flags, ...matchArguments(this.match)], {
+          stdio: ['ignore', 'pipe', 'pipe'],
+          env: { PATH: process.env.PATH, SYSTEMD_COLORS: '0' },
+        }),
+      );
     } catch (error) {
       this.fail(`cannot run journalctl: ${errorText(error)}`);
       return null;
@@ -100,7 +109,7 @@ export class JournalFollower implements Follower {
       this.running = null;
       onExit(problem);
     };
-    child.stdout?.on('data', (chunk: Buffer) => isCurrent() && onOutput(chunk));
+    if (child.stdout) readInBatches(child.stdout, (chunk) => isCurrent() && onOutput(chunk));
     child.stderr?.on('data', (chunk: Buffer) => (complaint = shorten(complaint + chunk.toString(), MAX_COMPLAINT)));
     child.on('error', (error: NodeJS.ErrnoException) =>
       exit(`cannot run journalctl: ${error.code === 'ENOENT' ? 'it is not installed' : error.message}`),
@@ -122,10 +131,22 @@ export class JournalFollower implements Follower {
       const names = [...this.match.journalUnits, ...this.match.identifiers].join(' or ');
       if (seen) this.succeed(directory);
       else this.fail(problem ?? `${directory.path} has no entry of ${names}; give --preset or --kubelet-log`);
-      if (seen || problem === null) this.follow(directory);
+      if (seen) this.follow(directory);
+      else if (problem === null) this.awaitEntry(directory);
     };
     const child = this.run(directory, ['--lines=1'], (chunk) => (seen ||= chunk.includes('__CURSOR')), onExit);
     const deadline = setTimeout(() => child?.kill('SIGKILL'), PROBE_MS).unref();
+  }
+
+  /** Unfiltered, since any line of kubelet's shows that this is the right journal. */
+  private awaitEntry(directory: JournalDirectory): void {
+    const onOutput = (): void => {
+      this.end();
+      this.succeed(directory);
+      this.follow(directory);
+    };
+    const flags = ['--follow', '--no-tail', `--since=@${Math.floor(this.position.after / 1000)}`];
+    this.run(directory, flags, onOutput, (problem) => this.fail(problem ?? 'journalctl ended'));
   }
 
   private succeed({ path }: JournalDirectory): void {
@@ -142,13 +163,18 @@ export class JournalFollower implements Follower {
       let { lines } = buffer.push(chunk);
       if (first && lines.length > 0) {
         first = false;
-        this.succeed(directory);
         const end = lines.indexOf(NEWLINE) + 1;
         if (isSameEntry(cursorBefore(lines, end), cursor)) lines = lines.subarray(end);
       }
       this.feed(lines);
     };
-    this.run(directory, ['--follow', '--no-tail', from], onOutput, (problem) => {
+    const filter = this.canFilter ? [`--grep=${WORTH_PRINTING}`] : [];
+    this.run(directory, ['--follow', '--no-tail', from, ...filter], onOutput, (problem) => {
+      // It may have been built without PCRE.
+      if (this.canFilter && CANNOT_FILTER.test(problem ?? '')) {
+        this.canFilter = false;
+        return this.follow(directory);
+      }
       if (/seek to cursor/i.test(problem ?? '')) this.position = { ...this.position, cursor: null };
       this.fail(problem ?? 'journalctl ended');
     });
@@ -163,6 +189,7 @@ export class JournalFollower implements Follower {
       return cursor === null ? start : { kind: 'journal', cursor, after };
     };
     this.position = positionAt(lines.length);
+    this.sink.reading?.(lines.length);
     this.scanner.feed(lines, positionAt);
   }
 }

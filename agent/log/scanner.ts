@@ -1,22 +1,26 @@
 import { createKubeletLogReader } from '../../core/formats/kubelet-log.ts';
+import { FAILURE_PHRASES } from '../../core/formats/kubelet-messages.ts';
+import { createPhraseSearch } from '../../core/formats/phrase-search.ts';
 import type { Failure } from '../../core/model/failure.ts';
 import { MAX_TEXT_LENGTH } from '../../core/model/limits.ts';
 import { redactText } from '../../core/redact.ts';
+import { NEWLINE } from './lines.ts';
 import type { Position } from './position.ts';
 
 const BATCH = 200;
 const UNFINISHED_VALUE_MS = 2000;
 
+export const findFailurePhrases = createPhraseSearch(FAILURE_PHRASES);
+
 export interface LineFormat {
-  /** Lines that do not match are not even split off. */
-  hint: RegExp;
+  /** Offsets, in the order of their lines. A line that has none is not even split off. */
+  hints(lines: Buffer): number[];
   open(line: string): { text: string; time: number | null } | null;
 }
 
 /** Finds failures in chunks of a log, and pairs them with a position from which reading can resume. */
 export class Scanner {
   private readonly reader = createKubeletLogReader();
-  private readonly hint: RegExp;
   private batch: Failure[] = [];
   /** The start of the multi-line value that is being read, and the end of all that was fed. */
   private open: { start: Position; end: Position; since: number } | null = null;
@@ -24,26 +28,23 @@ export class Scanner {
   constructor(
     private readonly format: LineFormat,
     private readonly take: (failures: Failure[], position: Position) => void,
-  ) {
-    this.hint = new RegExp(format.hint.source, 'g');
-  }
+  ) {}
 
   /** `positionAt` takes the offset of a line's start, or the end, in `lines`. */
   feed(lines: Buffer, positionAt: (offset: number) => Position): void {
     if (lines.length === 0) return;
-    // Latin-1 is the fastest to decode, and keeps each index a byte offset.
-    const text = lines.toString('latin1');
+    const hints = this.format.hints(lines).reverse();
     const now = Date.now();
-    for (let start = this.nextLine(text, 0); start < text.length;) {
-      const newline = text.indexOf('\n', start);
-      const end = newline === -1 ? text.length : newline + 1;
+    for (let start = this.nextLine(lines, hints, 0); start < lines.length;) {
+      const newline = lines.indexOf(NEWLINE, start);
+      const end = newline === -1 ? lines.length : newline + 1;
       const found = this.read(lines.toString('utf8', start, newline === -1 ? end : newline), now);
       if (!this.reader.pending) this.open = null;
       else if (!this.open || found) this.open = { start: positionAt(start), end: positionAt(end), since: now };
       if (this.batch.length >= BATCH) this.emit(this.open?.start ?? positionAt(end));
-      start = this.nextLine(text, end);
+      start = this.nextLine(lines, hints, end);
     }
-    const end = positionAt(text.length);
+    const end = positionAt(lines.length);
     if (this.open) this.open.end = end;
     this.emit(this.open?.start ?? end);
   }
@@ -61,10 +62,12 @@ export class Scanner {
     this.emit(end);
   }
 
-  private nextLine(text: string, from: number): number {
+  /** Uses up `hints` from their end. */
+  private nextLine(lines: Buffer, hints: number[], from: number): number {
     if (this.reader.pending) return from;
-    this.hint.lastIndex = from;
-    return this.hint.test(text) ? text.lastIndexOf('\n', this.hint.lastIndex - 1) + 1 : text.length;
+    let hint = hints.pop();
+    while (hint !== undefined && hint < from) hint = hints.pop();
+    return hint === undefined ? lines.length : lines.lastIndexOf(NEWLINE, hint) + 1;
   }
 
   private read(line: string, now: number): boolean {

@@ -18,6 +18,9 @@ type Welcome = Extract<AggregatorMessage, { type: 'welcome' }>;
 const WELCOME_TIMEOUT_MS = 30_000;
 /** With at most two frames a turn, this keeps an agent under the aggregator's limit of frames a second. */
 const TURN_MS = 25;
+/** A frame costs as much as twenty failures, so after one, a few failures wait this long for company. */
+const GATHER_MS = 250;
+const FEW_FAILURES = 100;
 const MIN_HEARTBEAT_MS = 100;
 /** Frames of failures on their way, which is all that a report or a heartbeat can ever wait behind. */
 const WINDOW = 2;
@@ -49,6 +52,7 @@ export class Connection {
   private turnAt = -Infinity;
   private reportDue = true;
   private turn: NodeJS.Timeout | undefined;
+  private turnDueAt = Infinity;
   private heartbeat: NodeJS.Timeout | undefined;
   private deadline = setTimeout(() => this.end(`no welcome in ${WELCOME_TIMEOUT_MS / 1000} s`), WELCOME_TIMEOUT_MS);
 
@@ -71,8 +75,13 @@ export class Connection {
   /** There is something new to send. */
   wake(what: 'report' | 'failures'): void {
     this.reportDue ||= what === 'report';
-    if (this.state !== 'open' || this.turn) return;
-    this.turn = setTimeout(() => this.takeTurn(), Math.max(0, this.turnAt + TURN_MS - performance.now()));
+    const waiting = this.parts.spool.last - this.sent;
+    if (this.state !== 'open' || (!this.reportDue && waiting <= 0)) return;
+    const dueAt = this.turnAt + (this.reportDue || waiting > FEW_FAILURES ? TURN_MS : GATHER_MS);
+    if (dueAt >= this.turnDueAt) return;
+    this.turnDueAt = dueAt;
+    clearTimeout(this.turn);
+    this.turn = setTimeout(() => this.takeTurn(), Math.max(0, dueAt - performance.now()));
   }
 
   close(): void {
@@ -133,7 +142,7 @@ export class Connection {
   }
 
   private takeTurn(): void {
-    this.turn = undefined;
+    this.turnDueAt = Infinity;
     this.turnAt = performance.now();
     if (this.socket.bufferedAmount > MAX_UNSENT_BYTES) return this.wake('failures');
     // The report goes first, so that failures are judged by the facts that came with them.

@@ -10,8 +10,9 @@ export interface Envelope {
 }
 
 const TAG = String.raw`(\S{1,253}) +([\w./@()-]{1,80}?)(?:\[\d+\])?:(?: |$)`;
+/** A month is a short name, or a number with the Chinese or Korean sign for month. */
 const SYSLOG = new RegExp(
-  String.raw`(?:^|[\s:>"'\`])([^\s\d:>"'\`]{3,5}|\d\d?[月월]) +(\d\d?) +(\d\d:\d\d:\d\d(?:\.\d+)?) +${TAG}`,
+  String.raw`(?:^|[\s:>"'\`])([^\s\d:>"'\`]{3,5}|\d\d?[\u6708\uc6d4]) +(\d\d?) +(\d\d:\d\d:\d\d(?:\.\d+)?) +${TAG}`,
 );
 const ISO_TIME = String.raw`(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d| [A-Z]{3,5}\b)?)`;
 const ISO_SYSLOG = new RegExp(String.raw`${ISO_TIME} +(?!std(?:out|err) |[IWEF]\d{4} |[A-Z]+ |\[)${TAG}`);

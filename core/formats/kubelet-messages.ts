@@ -63,6 +63,9 @@ const STATEMENTS: Statement[] = [
   },
 ];
 
+/** How any of the statements starts, as alternatives that PCRE reads as JavaScript does. */
+export const STATEMENT_STARTS = STATEMENTS.map(({ start }) => start.source.replace(/^\^/, '')).join('|');
+
 /** Every statement above holds one of these on its first line. None has a quote, so raw JSON matches too. */
 export const FAILURE_PHRASES = [
   'Sandbox from runtime',

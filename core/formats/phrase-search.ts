@@ -31,7 +31,7 @@ function startOfAny(candidates: Candidate[], bytes: Uint8Array, at: number, end:
 }
 
 /** Gives where the phrases in `text` start. Of those that start within six characters, it may give only one. */
-export type PhraseSearch = (text: string) => number[];
+export type PhraseSearch = (text: string | Buffer) => number[];
 
 /** The hot loop, alone so that it compiles to a few instructions. `taken` has a bit for each slot, and fits the cache. */
 function nextTaken(view: DataView, taken: Int32Array, from: number, last: number): number {
@@ -68,6 +68,7 @@ export function createPhraseSearch(phrases: readonly string[]): PhraseSearch {
 
   let scratch = Buffer.alloc(0);
   return (text) => {
+    if (typeof text !== 'string') return search(text, text.length);
     if (scratch.length < text.length) scratch = Buffer.alloc(text.length * 2);
     return search(scratch, scratch.write(text, 'latin1'));
   };

@@ -11,19 +11,19 @@ const LAST_TIME = Date.UTC(9999, 0, 1);
 
 // The journal names months in the reader's language. Each entry is how a month's short names begin.
 const MONTHS = [
-  /^(?:jan|ene|gen|янв|sty)/,
-  /^(?:feb|f[eé]v|фев|lut)/,
-  /^(?:m[aä]r|mrt|мар)/,
-  /^(?:apr|a[vb]r|апр|kwi)/,
-  /^(?:ma[yigj]|mei|ма[йя])/,
-  /^(?:jun|juin|giu|июн|cze)/,
-  /^(?:jul|juil|lug|июл|lip)/,
-  /^(?:aug|ao[uû]|ago|авг|sie)/,
-  /^(?:se[pt]|сен|wrz)/,
-  /^(?:o[cku]t|ott|окт|paź)/,
-  /^(?:nov|ноя|lis)/,
-  /^(?:de[cz]|d[ié]c|дек|gru)/,
-];
+  'jan|ene|gen|янв|sty',
+  'feb|f[eé]v|фев|lut',
+  'm[aä]r|mrt|мар',
+  'apr|a[vb]r|апр|kwi',
+  'ma[yigj]|mei|ма[йя]',
+  'jun|juin|giu|июн|cze',
+  'jul|juil|lug|июл|lip',
+  'aug|ao[uû]|ago|авг|sie',
+  'se[pt]|сен|wrz',
+  'o[cku]t|ott|окт|paź',
+  'nov|ноя|lis',
+  'de[cz]|d[ié]c|дек|gru',
+].map((starts) => new RegExp(`^(?:${starts})`));
 
 /** 1 to 12, or 0 for a name that is not known. Reads `6月` and `6월` too. */
 export function monthNumber(name: string): number {

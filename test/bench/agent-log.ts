@@ -1,7 +1,7 @@
 import { eventually } from '../support/wait.ts';
 import { createStretches, LINES_PER_ATTEMPT } from './agent-lines.ts';
 import type { LogKind, Rig } from './agent-rig.ts';
-import { childrenOf, cpuSeconds, mebibytes } from './agent-usage.ts';
+import { childrenOf, cpuSeconds, mebibytes } from '../support/usage.ts';
 import { figure } from './report.ts';
 
 /** One attempt in this many lines makes 1% of them failures. */
@@ -10,8 +10,8 @@ const STRETCHES_PER_WRITE = 25;
 const FAILING_PODS = 50;
 
 const PLANS = {
-  file: { lines: 2_000_000, target: 1_000_000 },
-  journal: { lines: 300_000, target: 400_000 },
+  file: { lines: 4_000_000, target: 1_000_000 },
+  journal: { lines: 1_000_000, target: 400_000 },
 };
 
 /** The agent's whole CPU time, from the first line being written until the aggregator has counted every attempt. */

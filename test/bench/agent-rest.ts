@@ -3,7 +3,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { quietLine } from '../support/kubelet-lines.ts';
 import { eventually } from '../support/wait.ts';
 import { type LogKind, NODE, type Rig } from './agent-rig.ts';
-import { childrenOf, cpuSeconds, mebibytes } from './agent-usage.ts';
+import { childrenOf, cpuSeconds, mebibytes } from '../support/usage.ts';
 import { figure, median } from './report.ts';
 
 const POLLS = 1000;

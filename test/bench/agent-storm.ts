@@ -3,7 +3,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { eventually } from '../support/wait.ts';
 import { createStretches } from './agent-lines.ts';
 import { CONFIG, nodeVersion, PODS, type Rig, VFS, withRig } from './agent-rig.ts';
-import { childrenOf, cpuSeconds, mebibytes } from './agent-usage.ts';
+import { childrenOf, cpuSeconds, mebibytes } from '../support/usage.ts';
 import { figure, heading, median } from './report.ts';
 
 const MINUTES = 15;
@@ -13,6 +13,7 @@ const COMPARED_MINUTES = 3;
 const FLAT = 1.05;
 
 const ATTEMPTS_PER_SECOND = 25;
+const FAILING_PODS = 50;
 const REPLACED_PER_SECOND = 2;
 const CONFIG_EVERY_SECONDS = 5;
 
@@ -37,8 +38,10 @@ function changeConfig({ node }: Subject, turn: number) {
 async function storm(rig: Rig) {
   const subject = await rig.addNode('stormy', 'journal');
   const { pid } = subject.agent;
-  // Each pod fails four times and is never heard of again, so whatever is kept by pod would show.
-  const stretches = createStretches(4, (attempt) => attempt >> 2);
+  // Every minute other pods fail, and every message is new.
+  const podOf = (attempt: number) =>
+    FAILING_PODS * Math.floor(attempt / (60 * ATTEMPTS_PER_SECOND)) + (attempt % FAILING_PODS);
+  const stretches = createStretches(4, podOf);
   const samples: Array<{ resident: number; child: number; descriptors: number }> = [];
   const [startedAt, cpuBefore] = [performance.now(), cpuSeconds(pid)];
   for (let second = 0; second < MINUTES * 60; second++) {
@@ -48,7 +51,10 @@ async function storm(rig: Rig) {
     await pause(startedAt + (second + 1) * 1000 - performance.now());
     const child = childrenOf(pid).reduce((sum, each) => sum + mebibytes(each, 'RssAnon'), 0);
     samples.push({ resident: mebibytes(pid), child, descriptors: readdirSync(`/proc/${pid}/fd`).length });
-    if (second % 60 === 59) console.log(`  minute ${(second + 1) / 60}: ${mebibytes(pid).toFixed(1)} MiB`);
+    if (second % 60 === 59) {
+      const counted = `${await rig.attempts()} of ${stretches.attempts()} attempts counted`;
+      console.log(`  minute ${(second + 1) / 60}: ${mebibytes(pid).toFixed(1)} MiB, ${counted}`);
+    }
   }
   const cpu = (cpuSeconds(pid) - cpuBefore) / (MINUTES * 60);
   await eventually(subject.checkHealthy, { timeoutMs: 60_000, everyMs: 1000 });
@@ -59,7 +65,7 @@ async function storm(rig: Rig) {
   const [before, after] = ends('resident');
   const note = `${before.toFixed(1)} to ${after.toFixed(1)} MiB`;
   figure('resident memory, minutes 13 to 15 against 4 to 6', after / before, { unit: 'times', atMost: FLAT, note });
-  figure('peak resident memory', mebibytes(pid, 'VmHWM'), { unit: 'MiB' });
+  figure('peak resident memory', Math.max(...samples.map(({ resident }) => resident)), { unit: 'MiB' });
   figure('journalctl, without the journal files that it maps', ends('child')[1], { unit: 'MiB' });
   const [fewer, more] = ends('descriptors');
   figure('growth in open descriptors', more - fewer, { atMost: 2, note: `from ${fewer}` });

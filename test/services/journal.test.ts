@@ -1,13 +1,18 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { openHostRoot } from '../../agent/host-root.ts';
+import { WORTH_PRINTING } from '../../agent/log/journal-entry.ts';
 import { JournalFollower } from '../../agent/log/journal.ts';
 import { aggregatorForTest, nodeForTest } from '../support/deployment.ts';
 import { startJournald } from '../support/journald.ts';
+import { childrenOf } from '../support/usage.ts';
 import { failureLine, failureLines, multiLineFailure, podNames, quietLine } from '../support/kubelet-lines.ts';
+import { kubeletLogLines } from '../support/kubelet-log.ts';
 import { RecordingSink } from '../support/log-sink.ts';
 import { tempDir } from '../support/temp.ts';
+import { requireProgram } from '../support/tools.ts';
 import { eventually } from '../support/wait.ts';
 
 const KUBELET = { journalUnits: ['kubelet.service'], identifiers: ['kubelet'] };
@@ -34,9 +39,6 @@ async function setUp() {
   return { root, journald, sink, follower };
 }
 
-const childrenOf = (pid: number) =>
-  readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).map(Number);
-
 describe('the real journal', () => {
   it("gives kubelet's long, binary and multi-line messages, and nobody else's", async () => {
     const { journald, sink } = await setUp();
@@ -62,6 +64,26 @@ describe('the real journal', () => {
     await journald.write(failureLine(1), 'hyperkube');
     await journald.write(failureLine(2));
     await eventually(() => expect(sink.failures.map(({ pod }) => pod?.name).sort()).toEqual(pods));
+  });
+
+  it('prints every failure, and one healthy line in a hundred', async () => {
+    const { root, journald, sink } = await setUp();
+    await journald.write(`${[...kubeletLogLines({ lines: 1200, failureShare: 0 })].join('\n')}\n${failureLine(2)}`);
+    await sink.sees(podNames(1, 2));
+    const flags = [`--directory=${root}/run/log/journal`, '--identifier=kubelet', '--output=cat'];
+    const printed = execFileSync('journalctl', [...flags, `--grep=${WORTH_PRINTING}`], { encoding: 'utf8' });
+    expect(printed.trim().split('\n')).toHaveLength(2 + 12);
+  });
+
+  it('is read whole by a journalctl that cannot filter', async () => {
+    const bin = tempDir();
+    const refuse = 'case "$*" in *--grep*) echo Compiled without pattern matching support >&2; exit 1;; esac';
+    const script = `#!/bin/sh\n${refuse}\nexec ${requireProgram('journalctl', 'services')} "$@"\n`;
+    writeFileSync(join(bin, 'journalctl'), script, { mode: 0o755 });
+    vi.stubEnv('PATH', `${bin}:${process.env.PATH}`);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { sink } = await setUp();
+    expect(sink.fact).toMatchObject({ status: 'ok' });
   });
 
   it('is unknown, with the reason, until there is a journal and kubelet is in it', async () => {

@@ -38,8 +38,13 @@ export async function startJournald(root: string, unit?: string) {
   const exited = once(child, 'close');
   let complaints = '';
   child.stderr.on('data', (chunk) => (complaints += chunk));
-  await eventually(() => {
-    if (!existsSync(socket)) throw new Error(`journald did not start: ${complaints}`);
+  // The socket exists a moment before it accepts.
+  const probe = () => {
+    const stream = connect(socket);
+    return once(stream, 'connect').finally(() => stream.destroy());
+  };
+  await eventually(probe).catch(() => {
+    throw new Error(`journald did not start: ${complaints}`);
   });
 
   return {

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { WORTH_PRINTING } from '../../../agent/log/journal-entry.ts';
 import { createKubeletLogReader, FAILURE_HINT } from '../../../core/formats/kubelet-log.ts';
 import { createPhraseSearch } from '../../../core/formats/phrase-search.ts';
 import { explainText, NOW } from '../../support/explain.ts';
@@ -8,8 +9,9 @@ import { CAUSE, IDS, klog, NOT_READY, quote, rpcError, runtimeError, syslog, UID
 
 function read(lines, now = NOW) {
   const reader = createKubeletLogReader();
+  const printed = lines.filter((line) => new RegExp(WORTH_PRINTING).test(line));
   return [
-    ...lines.flatMap((line) => (reader.pending || FAILURE_HINT.test(line) ? reader.push(line, null, now) : [])),
+    ...printed.flatMap((line) => (reader.pending || FAILURE_HINT.test(line) ? reader.push(line, null, now) : [])),
     ...reader.flush(),
   ];
 }

@@ -1,0 +1,27 @@
+import { setFlagsFromString } from 'node:v8';
+
+/** About 2,000 lines a second, which is far more than a kubelet at rest writes. */
+const BUSY_BYTES = 2 * 2 ** 20;
+const WINDOW_MS = 5000;
+
+/**
+ * The agent starts without V8's optimising compiler, which would cost it a tenth more memory for ever. But a flood of
+ * log lines is read several times faster with it, so it is on while one lasts. The result takes the size of each chunk.
+ */
+export function optimizeWhileBusy(setFlag: (flag: string) => void = setFlagsFromString): (bytes: number) => void {
+  let window = { start: -Infinity, bytes: 0 };
+  let calm: NodeJS.Timeout | null = null;
+
+  function turnOff(): void {
+    calm = null;
+    setFlag('--no-opt');
+  }
+
+  return (bytes) => {
+    const now = performance.now();
+    if (now - window.start > WINDOW_MS) window = { start: now, bytes: 0 };
+    if ((window.bytes += bytes) < BUSY_BYTES) return;
+    if (calm === null) setFlag('--opt');
+    calm = calm?.refresh() ?? setTimeout(turnOff, 2 * WINDOW_MS).unref();
+  };
+}
