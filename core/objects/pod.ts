@@ -13,8 +13,17 @@ import {
 } from './read.ts';
 import { isDeviceRejection, isSidecar, podResources } from './resources.ts';
 import { sandboxState } from './sandbox.ts';
+import { createSharing } from './shared.ts';
 
 const PHASES = ['Pending', 'Running', 'Succeeded', 'Failed', 'Unknown'] as const;
+
+const names = createSharing<string>();
+const owners = createSharing<PodOwner>();
+
+function sharedName(value: unknown): string | null {
+  const name = readName(value);
+  return name && names(name, name);
+}
 
 export function readPod(object: Fields): PodState | null {
   const metadata = readFields(object.metadata);
@@ -26,9 +35,9 @@ export function readPod(object: Fields): PodState | null {
   const boundAt = conditionStatus(scheduled) ? readTime(scheduled?.lastTransitionTime) : null;
   const pod: PodState = {
     uid: readName(metadata.uid),
-    namespace: readName(metadata.namespace),
+    namespace: sharedName(metadata.namespace),
     name,
-    node: readName(spec.nodeName),
+    node: sharedName(spec.nodeName),
     // A manifest with no status says nothing about the pod.
     phase: PHASES.find((phase) => phase === status.phase) ?? 'Unknown',
     sandbox: 'unknown',
@@ -51,7 +60,7 @@ export function controllingOwner(metadata: Fields): PodOwner | undefined {
 
 function addMetadata(pod: PodState, metadata: Fields): void {
   const owner = controllingOwner(metadata);
-  if (owner) pod.owner = owner;
+  if (owner) pod.owner = owners(`${owner.kind} ${owner.name} ${owner.uid}`, owner);
   // The API server sets deletionTimestamp to the end of the grace period, not to the time of the request.
   if (metadata.deletionTimestamp) pod.terminating = { due: readTime(metadata.deletionTimestamp) };
   if (pod.terminating && Array.isArray(metadata.finalizers) && metadata.finalizers.length > 0)
