@@ -119,6 +119,11 @@ function isWorthKeeping(state: State, { lead }: Episode): boolean {
   return lead.source !== 'event' && lead.operation !== 'not-ready' && lead.operation !== 'other';
 }
 
+function mayPassByItself(state: State, { lead, incident }: Episode): boolean {
+  const isElsewhere = lead.operation === 'other' && state.catalogue.info(lead.diagnosis.cause).scope === 'pod';
+  return state.mode === 'live' && isElsewhere && !incident;
+}
+
 /** Decides afresh whether an episode goes on, and to which incident it belongs. */
 export function review(state: State, episode: Episode, hasNews = true): void {
   const endsAt = endOf(state, episode);
@@ -132,9 +137,7 @@ export function review(state: State, episode: Episode, hasNews = true): void {
   episode.endedAt = null;
   episode.node.stuck.add(episode);
   const showsAt = episode.startedAt + NOT_THE_SANDBOX_PATIENCE_MS;
-  const isElsewhere =
-    state.catalogue.info(episode.lead.diagnosis.cause).scope === 'pod' && episode.lead.operation === 'other';
-  const waits = state.mode === 'live' && isElsewhere && !episode.incident && state.now < showsAt;
+  const waits = state.now < showsAt && mayPassByItself(state, episode);
   if (!waits) place(state, episode, hasNews);
   lookAgain(state, episode, Math.min(endsAt, waits ? showsAt : (episode.verdict?.until ?? Infinity)));
 }

@@ -69,12 +69,15 @@ function gatherEvidence(state: State, incident: LiveIncident, episode: Episode):
       record(state, incident, { time: last.time, kind: 'earlier-cause', node: node.name || null, text });
     }
   }
-  if (pod && state.mode === 'live' && incident.episodes.size > EPISODES_WITH_MESSAGES) lead.message = '';
   for (const { time, source, text } of pod?.context ?? []) {
     // A controller may have complained long before any pod failed, and that is when the fault began.
     if (addSample(incident, `context ${text.slice(0, 24)}`, { source, text }) && time !== null)
       record(state, incident, { time, kind: 'earlier-cause', node: null, text });
   }
+}
+
+function shedMessage(state: State, { episodes }: LiveIncident, { pod, lead }: Episode): void {
+  if (pod && state.mode === 'live' && episodes.size > EPISODES_WITH_MESSAGES) lead.message = '';
 }
 
 export function isStopping({ pod, lead }: Episode): boolean {
@@ -109,6 +112,7 @@ export function refresh(state: State, episode: Episode): void {
     setStuck(state, incident, episode, episode.endedAt === null);
     include(incident, episode);
     gatherEvidence(state, incident, episode);
+    shedMessage(state, incident, episode);
     state.unsettled.add(incident);
     if (state.mode === 'live' && episode.pod) state.changed.episodes.add(episode);
   }

@@ -102,6 +102,11 @@ function trackFor(state: State, api: PodState): PodTrack {
   return pod;
 }
 
+/** The watch on pods may lag so far behind the node's log that the pod was taken to be gone. */
+function reviveIfLate(state: State, { episode }: PodTrack, api: PodState): void {
+  if (episode && state.mode === 'live' && awaitsSandbox(api)) recheck(state, episode);
+}
+
 export function applyPod(state: State, api: PodState): void {
   const pod = trackFor(state, api);
   const before = pod.goneAt === null ? pod.api : null;
@@ -121,8 +126,7 @@ export function applyPod(state: State, api: PodState): void {
     const where = { node: api.node, pod: api, sandboxId: null };
     applyFailure(state, { source: 'pod-status', time: api.scheduledAt, operation: 'admission', message, ...where });
   }
-  // The watch on pods may lag so far behind the node's log that the pod was taken to be gone.
-  if (!before && pod.episode && state.mode === 'live' && awaitsSandbox(api)) recheck(state, pod.episode);
+  if (!before) reviveIfLate(state, pod, api);
   reviewPod(state, pod);
   const since = waitingSince(pod);
   if (since !== null) lookAgain(state, pod, Math.max(state.now + EVENTS_FOLLOW_MS, since + SILENCE_MS));
