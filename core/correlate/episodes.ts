@@ -68,7 +68,8 @@ export function place(state: State, episode: Episode, hasNews = true): void {
   if (before) before.heir = incident;
   attach(state, incident, episode);
   announce(state, incident, episode);
-  if (incident.shares.get(episode.node)?.stuck !== 1 || isSilence(episode.lead)) return;
+  const isFirst = incident.scope !== 'pod' && incident.shares.get(episode.node)?.stuck === 1;
+  if (state.mode !== 'live' || !isFirst || isSilence(episode.lead)) return;
   // The node's first failure of a cause may be what its silent pods wait for.
   for (const other of episode.node.stuck) if (isSilence(other.lead)) lookAgain(state, other, state.now);
 }

@@ -1,44 +1,22 @@
 import type { Diagnosis } from '../model/diagnosis.ts';
-import type { Sandbox } from '../model/facts.ts';
-import type { Failure, PodRef } from '../model/failure.ts';
+import type { Failure } from '../model/failure.ts';
 import { detach, shorten } from '../text.ts';
 import { attemptsOf, countEvent, countLogged, isSameAttempt, MAX_RECENT_ATTEMPTS } from './attempts.ts';
 import { pushBounded } from './bounded.ts';
-import { discard, end, newEpisode, place, review } from './episodes.ts';
-import { refresh, spanOf, widen } from './membership.ts';
+import { discard, place, review } from './episodes.ts';
+import { refresh } from './membership.ts';
 import { countFailures, dataOf, nodeNamed } from './nodes.ts';
 import { placePod } from './placement.ts';
-import { findPod, forgetIfIdle, podFor, podLabel } from './pods.ts';
+import { forgetIfIdle, podLabel } from './pods.ts';
 import { hasSandbox } from './recovery.ts';
 import type { Attempt, Episode, NodeTrack, PodTrack, State, Strand } from './state.ts';
-import { addSighting, chooseLead, isSilence, sharedDiagnosis, type Sighting, strandKey } from './strands.ts';
+import { addSighting, chooseLead, sharedDiagnosis, type Sighting, strandKey } from './strands.ts';
+import { isGarbage, namedPod, podEpisode, podlessEpisode, podOf } from './subjects.ts';
 import { earliest, moment, observedTime } from './time.ts';
-import { clearedFindingBehind, differ, judge, presentFindingBehind } from './verdict.ts';
 
 const MAX_EARLY_EVENTS = 100_000;
-const MAX_PODLESS_CAUSES = 50;
 const MAX_RECENT_FAILURES = 20;
 const MAX_EVIDENCE_LENGTH = 2000;
-
-const NO_POD: PodRef = { namespace: null, name: null, uid: null };
-
-function namedPod(failure: Failure, diagnosis: Diagnosis): PodRef | null {
-  const [given, parsed] = [failure.pod ?? NO_POD, diagnosis.pod ?? NO_POD];
-  if (differ(given.name, parsed.name)) return given;
-  const [name, uid] = [given.name ?? parsed.name, given.uid ?? parsed.uid];
-  if (name !== null || uid !== null) return { namespace: given.namespace ?? parsed.namespace, name, uid };
-  return null;
-}
-
-/**
- * Kubelet's garbage collector stops each dead sandbox once more, long after its pod has gone, and names no pod.
- * That holds nothing up. A force-deleted pod's failures also come in lines that name it.
- */
-function isGarbage(state: State, sandbox: Sandbox, { operation }: Sighting): boolean {
-  if (state.mode !== 'live' || !state.listed.has('pods') || operation !== 'teardown' || sandbox.ready) return false;
-  const pod = findPod(state, sandbox);
-  return !pod || (pod.goneAt !== null && pod.episode?.endedAt !== null);
-}
 
 function sightingOf(state: State, failure: Failure, diagnosis: Diagnosis, node: NodeTrack): Sighting {
   // Kubelet stamps events by its node's clock; what an agent sends has been corrected already.
@@ -52,47 +30,6 @@ function sightingOf(state: State, failure: Failure, diagnosis: Diagnosis, node: 
     last: moment(state, time),
     first: earliest(time, observedTime(state, failure.series?.firstTime ?? failure.time, offset)),
   };
-}
-
-/** Whether a failure starts a new story, rather than going on with or changing the present one. */
-function startsAfresh(state: State, episode: Episode, sighting: Sighting): boolean {
-  const sameText = strandKey(sighting.diagnosis) === episode.lead.key;
-  if (episode.endedAt !== null) {
-    if ((sighting.last.time ?? Infinity) <= (episode.lead.last.time ?? 0)) return false;
-    // One text may have another fault behind it this time.
-    return (
-      !sameText ||
-      judge(state, newEpisode(state, episode.node, episode.pod, sighting)).family !== episode.incident?.family
-    );
-  }
-  if (sameText) return false;
-  if (sighting.diagnosis.symptom || isSilence(episode.lead) || presentFindingBehind(episode)) return false;
-  return (sighting.last.time ?? 0) > (clearedFindingBehind(episode)?.clearedAt ?? Infinity);
-}
-
-function podEpisode(state: State, node: NodeTrack, pod: PodTrack, sighting: Sighting): Episode {
-  const present = pod.episode;
-  if (present && !startsAfresh(state, present, sighting)) return present;
-  const episode = newEpisode(state, node, pod, sighting);
-  pod.episode = episode;
-  episode.series = { ...present?.series };
-  if (present?.endedAt === null) {
-    episode.strands.unshift({ ...present.lead, attemptsInLogs: 0, attemptsInEvents: 0 });
-    end(state, present, 'now fails for another reason');
-  }
-  return episode;
-}
-
-function podlessEpisode(state: State, node: NodeTrack, sighting: Sighting): Episode | null {
-  const key = strandKey(sighting.diagnosis);
-  const known = node.podless.get(key);
-  if (known && !startsAfresh(state, known, sighting)) return known;
-  // Only a node's present episodes are stored, so the incident takes over this one's times.
-  if (known?.incident) widen(known.incident.base, spanOf(known));
-  if (!known && sighting.diagnosis.cause === 'unknown' && node.podless.size >= MAX_PODLESS_CAUSES) return null;
-  const episode = newEpisode(state, node, null, sighting);
-  node.podless.set(key, episode);
-  return episode;
 }
 
 function count(state: State, episode: Episode, strand: Strand, failure: Failure, attempt: Attempt): void {
@@ -211,7 +148,7 @@ function takeFailure(
   const named = namedPod(failure, diagnosis);
   const sandbox = named ? undefined : dataOf(seenOn.facts.sandboxes)?.find(({ id }) => id === sandboxId);
   if (sandbox && isGarbage(state, sandbox, sighting)) return;
-  const pod = podFor(state, named ?? sandbox ?? null);
+  const pod = podOf(state, named ?? sandbox ?? null, failure, seenOn);
   const attempt: Attempt = {
     sandboxId: sandboxId === null ? null : detach(sandboxId),
     time: sighting.last.time,

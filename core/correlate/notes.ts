@@ -26,6 +26,14 @@ function addContext(state: State, pod: PodTrack, { source, text, time }: Note): 
   lookAgain(state, pod, state.now + ORPHAN_NOTE_MS);
 }
 
+/** Also where there is an API: kubelet does not put a new sandbox in the pod's status until it has pulled the images. */
+function noteStart(state: State, pod: PodTrack, time: number | null): void {
+  if (time === null && state.mode !== 'past') return;
+  // After a quick reboot kubelet never says that it is ready, but a pod that had to wait for the network shows it.
+  if (pod.episode?.atStartup && pod.episode.node.startingUp) finishStartup(state, pod.episode.node, time);
+  markStarted(state, pod, observedTime(state, time, state.nodes.get(pod.node ?? '')?.clockOffset ?? 0));
+}
+
 function applyPodNote(state: State, note: Note): void {
   if (!note.pod) return;
   // A log starts far more pods than it shows failing; following them all would grow with its length.
@@ -33,14 +41,9 @@ function applyPodNote(state: State, note: Note): void {
     note.kind === 'context' || (note.kind === 'pod-placed' && note.source === 'event' && state.mode === 'past');
   const pod = follows || findPod(state, note.pod) ? podFor(state, note.pod) : null;
   if (!pod) return;
-  const node = note.node === null ? null : placePod(state, pod, note.node);
+  if (note.node !== null) placePod(state, pod, note.node);
   if (note.kind === 'context') return addContext(state, pod, note);
-  // Kubelet does not report a new sandbox in the pod's status until it has pulled the images.
-  if (note.kind === 'pod-started' && (note.time !== null || state.mode === 'past')) {
-    // After a quick reboot kubelet never says that it is ready, but a pod that had to wait for the network shows it.
-    if (pod.episode?.atStartup && pod.episode.node.startingUp) finishStartup(state, pod.episode.node, note.time);
-    markStarted(state, pod, observedTime(state, note.time, node?.clockOffset ?? 0));
-  }
+  if (note.kind === 'pod-started') noteStart(state, pod, note.time);
   reviewPod(state, pod);
 }
 

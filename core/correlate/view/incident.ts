@@ -54,16 +54,21 @@ function episodesOf({ stuck, episodes }: LiveIncident, limit: number): Array<Epi
   return [...first, ...rest] as Array<Episode & { pod: PodTrack }>;
 }
 
+function stuckOn(state: State, incident: LiveIncident, node: string): Episode[] {
+  return [...(state.nodes.get(node)?.stuck ?? [])].filter((episode) => episode.incident === incident);
+}
+
+function exampleOf(incident: LiveIncident): Episode | null {
+  const { latest, stuck } = incident;
+  return latest?.endedAt === null ? latest : (take(stuck, 1)[0] ?? episodesOf(incident, 1)[0] ?? latest);
+}
+
 function remedyFor(state: State, incident: LiveIncident, found: NodeFinding | undefined): RemedyStep[] {
-  const { cause, plugin, network, latest } = incident;
-  const onFound = [...(state.nodes.get(found?.node ?? '')?.stuck ?? [])].filter(
-    (one) => found && one.incident === incident,
-  );
+  const { cause, plugin, network } = incident;
+  const onFound = found ? stuckOn(state, incident, found.node) : [];
   // A finding that has cleared says nothing of the other nodes that still fail.
-  const isRepaired = incident.findings.size === 0 && incident.stuck.size > 0 && onFound.length === 0;
-  const example =
-    onFound.find(({ pod }) => pod) ??
-    (latest?.endedAt === null ? latest : (take(incident.stuck, 1)[0] ?? episodesOf(incident, 1)[0] ?? latest));
+  const isRepaired = incident.findings.size + onFound.length === 0 && incident.stuck.size > 0;
+  const example = onFound.find(({ pod }) => pod) ?? exampleOf(incident);
   const pod = example?.pod ? { namespace: example.pod.namespace, name: example.pod.name } : null;
   const context = { cause, plugin, network, pod };
   if (found && !isRepaired)

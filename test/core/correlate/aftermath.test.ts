@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { listNodes, nodeDetail } from '../../../core/correlate/index.ts';
-import { cni, finding, ok, ref, runtime, SAYS, START, world } from './world.ts';
+import { cni, failure, finding, ok, ref, runtime, SAYS, START, world } from './world.ts';
 
 const causesAndStates = (cluster) => cluster.all().map(({ cause, state }) => `${cause} ${state}`);
 
@@ -153,4 +153,31 @@ test("a pod's retries leave nothing waiting but the pod", () => {
     cluster.wait(15, 15);
   }
   expect([...cluster.state.deadlines.values()].flatMap((due) => [...due])).toHaveLength(1);
+});
+
+test('timeouts that go on after a hung runtime is back do not rename that fault', () => {
+  const cluster = world();
+  cluster.report('n1', [finding('runtime-unavailable')]);
+  cluster.stick(SAYS.timeout, 'a');
+  cluster.report('n1', []);
+  cluster.wait(120, 10);
+  cluster.fail(SAYS.timeout, { pod: 'a' });
+  expect(cluster.all()).toMatchObject([
+    { cause: 'runtime-timeout', state: 'open', attempts: 1 },
+    { cause: 'runtime-unavailable', state: 'resolved', podCount: 1, attempts: 1 },
+  ]);
+});
+
+test.each(['live', 'past'])("one name in two nodes' logs is two pods (%s)", (mode) => {
+  const logs = world({ mode, kubernetes: false });
+  for (const time of [START - 30_000, START - 15_000]) {
+    for (const node of ['n1', 'n2']) {
+      for (const uid of [null, `uid-on-${node}`]) {
+        const { failure: line } = failure(SAYS.noCalico, { node, time, seed: `${node}${time}` });
+        logs.send({ kind: 'failure', failure: { ...line, pod: { ...ref('db-0'), uid } } });
+      }
+    }
+  }
+  const found = logs.open().map(({ nodes, podCount, attempts }) => `${nodes}: ${podCount} pod, ${attempts} attempts`);
+  expect(found.sort()).toEqual(['n1: 1 pod, 2 attempts', 'n2: 1 pod, 2 attempts']);
 });
