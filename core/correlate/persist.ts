@@ -186,7 +186,7 @@ function restoreEpisode(
     const slot = lead.operation === 'phase' ? 'regression' : 'episode';
     if ((pod[slot]?.startedAt ?? 0) <= episode.startedAt) pod[slot] = episode;
     Object.assign(pod, { node: node.name || null, goneAt });
-  } else {
+  } else if (episode.endedAt === null || !node.podless.has(lead.key)) {
     node.podless.set(lead.key, episode);
   }
   attach(state, incident, episode);

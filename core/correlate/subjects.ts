@@ -2,7 +2,6 @@ import type { Diagnosis } from '../model/diagnosis.ts';
 import type { Sandbox } from '../model/facts.ts';
 import type { Failure, PodRef } from '../model/failure.ts';
 import { end, newEpisode } from './episodes.ts';
-import { spanOf, widen } from './membership.ts';
 import { findPod, indexByName, newPod, podFor } from './pods.ts';
 import type { Episode, NodeTrack, PodTrack, State } from './state.ts';
 import { isSilence, type Sighting, strandKey } from './strands.ts';
@@ -91,7 +90,5 @@ export function podlessEpisode(state: State, node: NodeTrack, sighting: Sighting
   const episode = newEpisode(state, node, null, sighting);
   node.podless.set(key, episode);
   if (known) succeed(state, known, episode);
-  // Only a node's present episodes are stored, so the incident takes over the times of the one before.
-  if (known?.incident) widen(known.incident.base, spanOf(known));
   return episode;
 }
