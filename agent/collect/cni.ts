@@ -56,5 +56,5 @@ export function cniCollector({ host, options, observations, signal }: Surroundin
     return ok(seen);
   }
 
-  return { name: 'cni', reads: ['runtime'], everyPolls: 1, cap: { burst: 20, perPoll: 50 }, collect };
+  return { name: 'cni', reads: ['runtime'], everyPolls: 2, cap: { burst: 20, perPoll: 50 }, collect };
 }

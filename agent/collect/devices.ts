@@ -133,7 +133,7 @@ export function deviceCollector({ host, options, observations }: Surroundings): 
     name: 'devices',
     reads: [],
     wakesOn: ['sandboxes'],
-    everyPolls: 4,
+    everyPolls: 6,
     cap: { burst: 2, perPoll: 2 },
     collect,
     close: () => kubelet.close(),

@@ -31,7 +31,7 @@ export function sandboxCollector({ host, observations }: Surroundings): Collecto
   return {
     name: 'sandboxes',
     reads: ['runtime'],
-    everyPolls: 3,
+    everyPolls: 4,
     cap: { burst: 3, perPoll: 2 },
     collect,
     close: () => cri.close(),

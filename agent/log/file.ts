@@ -9,7 +9,7 @@ import { contentOf, type LogFile, MARK_BYTES, planReading, type Stretch, tailOf 
 import { findFailurePhrases, type LineFormat, Scanner } from './scanner.ts';
 
 /** Polling costs a tenth of what watching a busy log does. */
-const POLL_MS = 250;
+const POLL_MS = 333;
 /** Each chunk with a failure costs a write to the spool. A quiet log touches only the start of the buffer. */
 const CHUNK_BYTES = 512 * 2 ** 10;
 /** Looking the name up costs more than reading, and is needed only after a rotation. */

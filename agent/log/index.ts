@@ -5,7 +5,7 @@ import type { Follower, LogSink, Position } from './position.ts';
 
 export type LogLocation = { file: string } | JournalMatch;
 
-const RELOCATE_MS = 5000;
+const RELOCATE_MS = 10_000;
 
 /** Follows kubelet's log, and moves when `locate` learns better, as when a distribution is installed after the agent. */
 export function followLog(
