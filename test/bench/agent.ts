@@ -1,4 +1,4 @@
-import { measureFollowing } from './agent-log.ts';
+import { measureFile, measureJournal } from './agent-log.ts';
 import { measureMemory, measureUpkeep } from './agent-rest.ts';
 import { nodeVersion, PODS, VFS, withRig } from './agent-rig.ts';
 import { heading } from './report.ts';
@@ -11,5 +11,6 @@ export async function run() {
     for (const report of reports) report();
   });
   heading('Agent: following a log with 1% failures');
-  for (const logKind of ['file', 'journal'] as const) await withRig((rig) => measureFollowing(rig, logKind));
+  await withRig(measureFile);
+  await withRig(measureJournal);
 }
