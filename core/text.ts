@@ -24,3 +24,7 @@ export function errorText(error: unknown): string {
 export function joined(parts: ReadonlyArray<string | number | boolean | null | undefined>, separator = ', '): string {
   return parts.filter(Boolean).join(separator);
 }
+
+export function podLabel({ namespace, name }: { namespace: string | null; name: string }): string {
+  return namespace === null ? name : `${namespace}/${name}`;
+}

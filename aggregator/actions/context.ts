@@ -1,4 +1,3 @@
-import type { PodState } from '../../core/model/cluster.ts';
 import type { Incident } from '../../core/model/incident.ts';
 import { readFields, readString } from '../../core/objects/read.ts';
 import { errorText, shorten } from '../../core/text.ts';
@@ -38,8 +37,6 @@ export async function send({ kube }: ActionContext, request: KubeRequest): Promi
 /** The hold must pass both for the incident and for this pod or finding in it. */
 export const isPastHold = ({ hub, options }: ActionContext, incident: Incident, since: number): boolean =>
   !isQuiet(incident, hub.now()) && hub.now() - Math.max(Date.parse(incident.openedAt), since) >= options.hold;
-
-export const podName = ({ namespace, name }: Pick<PodState, 'namespace' | 'name'>): string => `${namespace}/${name}`;
 
 export const namespacePath = (namespace: string | null): string =>
   `/api/v1/namespaces/${encodeURIComponent(namespace ?? 'default')}`;

@@ -3,9 +3,9 @@ import { stuckPods } from '../../core/correlate/index.ts';
 import type { PodState } from '../../core/model/cluster.ts';
 import type { Incident } from '../../core/model/incident.ts';
 import { OWN_COMPONENT, OWN_EVENT_REASON } from '../../core/objects/own.ts';
-import { plural, shorten } from '../../core/text.ts';
+import { plural, podLabel, shorten } from '../../core/text.ts';
 import { isQuiet } from '../quiet.ts';
-import { type ActionContext, namespacePath, podName, type Round, send } from './context.ts';
+import { type ActionContext, namespacePath, type Round, send } from './context.ts';
 
 /** Long enough for node facts to refine a cause that was named from text alone. */
 const SETTLE_MS = 10_000;
@@ -77,14 +77,14 @@ export function createPodEvents(context: ActionContext): Round {
     const outcome = dryRun ? null : await send(context, { method: 'POST', path, body: eventFor(due, hub.now()) });
     if (outcome?.problem && outcome.status !== 409) {
       retryAt.set(key, hub.now() + RETRY_MS);
-      const text = `Could not write an Event on ${podName(pod)}: ${outcome.problem}`;
+      const text = `Could not write an Event on ${podLabel(pod)}: ${outcome.problem}`;
       return decisions.once(incident.id, null, text, `event ${outcome.status}`);
     }
     told.set(key, hub.now());
     if (outcome?.status === 409) return;
     const report = reports.get(incident.id) ?? { at: -Infinity, pods: [] };
     reports.set(incident.id, report);
-    report.pods.push(podName(pod));
+    report.pods.push(podLabel(pod));
   }
 
   function report(): void {

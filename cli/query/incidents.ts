@@ -1,10 +1,11 @@
 import type { IncidentFilter } from '../../core/model/api.ts';
 import type { Incident } from '../../core/model/incident.ts';
+import { joined } from '../../core/text.ts';
 import type { QueryOptions } from '../commands/query-options.ts';
 import { incidentGist, renderIncidentNews } from '../render/incident-news.ts';
 import { incidentsAnswer } from '../render/print.ts';
 import { blindSpots } from '../render/status.ts';
-import { clock, joined } from '../render/words.ts';
+import { clock } from '../render/words.ts';
 import { type Api, ifFound } from './api.ts';
 import { unknownNames } from './names.ts';
 import { runQuery } from './query.ts';

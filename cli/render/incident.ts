@@ -1,11 +1,11 @@
 import type { Incident, IncidentDetail, Member, TimelineEntry } from '../../core/model/incident.ts';
-import { plural, shorten } from '../../core/text.ts';
+import { joined, plural, podLabel, shorten } from '../../core/text.ts';
 import { fixSection, headline } from './advice.ts';
 import { foldTimeline } from './fold-timeline.ts';
 import { blocks, type Field, fields, paragraph, section } from './layout.ts';
 import { type Column, table } from './table.ts';
 import type { View } from './view.ts';
-import { age, ago, clock, joined, podName, someOf } from './words.ts';
+import { age, ago, clock, someOf } from './words.ts';
 
 /** How much of each list is shown: among other incidents, and when asked for alone. */
 const BRIEF = { nodes: 6, pods: 3, evidence: 6, text: 400, timeline: 4, members: 0 };
@@ -16,7 +16,7 @@ type Limits = typeof BRIEF;
 const TELLING = new Set<TimelineEntry['kind']>(['earlier-cause', 'config', 'reboot', 'drain', 'action']);
 
 const MEMBER_COLUMNS: Column<Member>[] = [
-  { header: 'POD', value: podName },
+  { header: 'POD', value: podLabel },
   { header: 'NODE', value: (member) => member.node, optional: true },
   { header: 'STATE', value: (member) => member.state },
   { header: 'ATTEMPTS', value: (member) => member.attempts, optional: true },
@@ -31,7 +31,7 @@ function podsText(incident: Incident, limit: number): string | null {
   const tries = attempts > 0 && !isPhaseChange(incident) && plural(attempts, 'attempt');
   if (!podCount) return tries ? `none named, ${tries}` : state === 'open' ? 'none has failed yet' : null;
   const stuck = state === 'open' && stuckPods > 0 && stuckPods < podCount && `${stuckPods} still stuck`;
-  const names = limit > 0 && pods.length > 0 && someOf(pods.map(podName), limit, podCount);
+  const names = limit > 0 && pods.length > 0 && someOf(pods.map(podLabel), limit, podCount);
   return joined([joined([plural(podCount, 'pod'), stuck, tries]), names], ': ');
 }
 

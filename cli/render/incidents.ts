@@ -1,10 +1,10 @@
 import type { Incident } from '../../core/model/incident.ts';
-import { plural } from '../../core/text.ts';
+import { joined, plural } from '../../core/text.ts';
 import { renderIncident } from './incident.ts';
 import { blocks, section } from './layout.ts';
 import { type Column, table } from './table.ts';
 import { paint, type View } from './view.ts';
-import { age, joined } from './words.ts';
+import { age } from './words.ts';
 
 const SHOWN_IN_FULL = 3;
 const RULE_WIDTH = 60;

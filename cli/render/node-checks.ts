@@ -7,8 +7,6 @@ import { toneOf, type View } from './view.ts';
 const LABEL_WIDTH = 14;
 const STATE_WIDTH = 9;
 
-export { sourceLabel } from '../../core/correlate/view/checks.ts';
-
 export const dataOf = <T>(source: Source<T> | undefined): T | undefined =>
   source?.status === 'ok' ? source.data : undefined;
 

@@ -1,10 +1,11 @@
 import type { CniFacts, NodeFacts, PluginNeed } from '../../core/model/facts.ts';
+import { joined } from '../../core/text.ts';
 import { inertLines } from './inert.ts';
 import { paragraph, section } from './layout.ts';
 import { dataOf } from './node-checks.ts';
 import { table } from './table.ts';
 import { paint, toneOf, type View } from './view.ts';
-import { age, ago, joined } from './words.ts';
+import { age, ago } from './words.ts';
 
 const CHANGES_SHOWN = 3;
 const DIFF_LINES_SHOWN = 8;

@@ -1,9 +1,9 @@
 import type { DeviceFacts, HostFacts, NodeFacts, Pf, Pool } from '../../core/model/facts.ts';
+import { joined, podLabel } from '../../core/text.ts';
 import { type Field, fields, paragraph, section } from './layout.ts';
 import { dataOf } from './node-checks.ts';
 import { table } from './table.ts';
 import type { View } from './view.ts';
-import { joined, podName } from './words.ts';
 
 /** Beyond this many VFs on one PF, the free ones are only counted. */
 const VFS_SHOWN = 16;
@@ -49,7 +49,7 @@ function pfLines(view: View, { address, netdev, driver, totalVfs, vfs }: Pf): st
         { header: 'DRIVER', value: (vf) => vf.driver },
         { header: 'RESOURCE', value: (vf) => vf.resource, optional: true },
         { header: 'NETDEV', value: (vf) => vf.netdev, optional: true },
-        { header: 'POD', value: ({ owner }) => owner && podName(owner) },
+        { header: 'POD', value: ({ owner }) => owner && podLabel(owner) },
       ],
       shown,
       '    ',

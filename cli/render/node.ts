@@ -1,5 +1,5 @@
 import type { NodeDetail } from '../../core/model/api.ts';
-import { plural, shorten } from '../../core/text.ts';
+import { joined, plural, shorten } from '../../core/text.ts';
 import { fixSection, headline } from './advice.ts';
 import { ruled } from './incidents.ts';
 import { blocks, fields, paragraph, section } from './layout.ts';
@@ -8,7 +8,7 @@ import { cniSections } from './node-cni.ts';
 import { resourceSections } from './node-resources.ts';
 import { table } from './table.ts';
 import type { View } from './view.ts';
-import { age, ago, joined } from './words.ts';
+import { age, ago } from './words.ts';
 
 const RECENT_FAILURES = 5;
 const MAX_EVIDENCE_LENGTH = 1000;

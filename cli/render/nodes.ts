@@ -1,6 +1,6 @@
+import { sourceLabel } from '../../core/correlate/view/checks.ts';
 import type { NodeSummary } from '../../core/model/api.ts';
 import { inert } from './inert.ts';
-import { sourceLabel } from './node-checks.ts';
 import { type Column, table } from './table.ts';
 import type { View } from './view.ts';
 

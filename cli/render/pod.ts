@@ -1,10 +1,10 @@
 import type { PodAnswer } from '../../core/model/api.ts';
+import { podLabel } from '../../core/text.ts';
 import { headline } from './advice.ts';
 import { renderIncident } from './incident.ts';
 import { incidentTable, ruled } from './incidents.ts';
 import { blocks, fields, section } from './layout.ts';
 import type { View } from './view.ts';
-import { podName } from './words.ts';
 
 export function renderPod(view: View, pod: PodAnswer): string[] {
   const open = pod.incidents.filter(({ state }) => state === 'open');
@@ -14,7 +14,7 @@ export function renderPod(view: View, pod: PodAnswer): string[] {
   const answer = [
     ...headline(view, pod.verdict === 'not-the-sandbox' ? 'stuck' : pod.verdict, pod.summary),
     ...fields(view, [
-      ['Pod', podName(pod)],
+      ['Pod', podLabel(pod)],
       ['Node', pod.node],
     ]),
   ];

@@ -1,3 +1,4 @@
+import { sourceLabel } from '../../core/correlate/view/checks.ts';
 import type { NodeDetail, NodeSummary } from '../../core/model/api.ts';
 import type { Incident } from '../../core/model/incident.ts';
 import { programName } from '../invocation.ts';
@@ -5,7 +6,6 @@ import type { OutputFormat } from '../options.ts';
 import { renderIncidents } from './incidents.ts';
 import { inert, inertDocument } from './inert.ts';
 import { renderNode } from './node.ts';
-import { sourceLabel } from './node-checks.ts';
 import type { View } from './view.ts';
 
 export interface Answer {

@@ -1,11 +1,11 @@
 import type { Status } from '../../core/model/api.ts';
 import type { Incident } from '../../core/model/incident.ts';
-import { plural } from '../../core/text.ts';
+import { joined, plural } from '../../core/text.ts';
 import { headline } from './advice.ts';
 import { incidentTable, severityCounts } from './incidents.ts';
 import { blocks, type Field, fields, paragraph, section } from './layout.ts';
 import type { View } from './view.ts';
-import { ago, joined, someOf } from './words.ts';
+import { ago, someOf } from './words.ts';
 
 const NAMES_SHOWN = 8;
 

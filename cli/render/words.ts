@@ -1,7 +1,5 @@
 import type { View } from './view.ts';
 
-export { joined } from '../../core/text.ts';
-
 const UNITS = [
   ['d', 86_400],
   ['h', 3600],
@@ -35,8 +33,4 @@ export function ago(view: View, time: Moment): string {
 export function someOf(names: readonly string[], limit: number, count = names.length): string {
   const shown = names.slice(0, limit);
   return shown.join(', ') + (count > shown.length ? ` and ${count - shown.length} more` : '');
-}
-
-export function podName({ namespace, name }: { namespace: string | null; name: string }): string {
-  return namespace === null ? name : `${namespace}/${name}`;
 }

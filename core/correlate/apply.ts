@@ -1,4 +1,5 @@
 import type { Input } from '../model/input.ts';
+import { podLabel } from '../text.ts';
 import { recheck, recheckAll } from './episodes.ts';
 import { applyFailure, takeEarlyEvents } from './failures.ts';
 import { compatible } from './incidents.ts';
@@ -10,7 +11,7 @@ import { applyNote } from './notes.ts';
 import { applyRegression } from './phases.ts';
 import { placePod } from './placement.ts';
 import { applyPod, applyPodDeleted, checkSilence, podIsDue, reviewEverything } from './pod-inputs.ts';
-import { podFor, podLabel } from './pods.ts';
+import { podFor } from './pods.ts';
 import type { State } from './state.ts';
 import { takeDue } from './time.ts';
 import { record } from './timeline.ts';

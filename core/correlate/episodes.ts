@@ -1,6 +1,7 @@
+import { podLabel } from '../text.ts';
 import { candidatesFor, compatible, openIncident } from './incidents.ts';
 import { announce, attach, countsAs, detach, refresh } from './membership.ts';
-import { forgetIfIdle, podLabel } from './pods.ts';
+import { forgetIfIdle } from './pods.ts';
 import { endOf } from './recovery.ts';
 import type { Episode, LiveIncident, NodeTrack, PodTrack, State, Verdict } from './state.ts';
 import { isSilence, newStrand, sameDetails, type Sighting } from './strands.ts';

@@ -1,13 +1,13 @@
 import type { Diagnosis } from '../model/diagnosis.ts';
 import type { Failure } from '../model/failure.ts';
-import { detach, shorten } from '../text.ts';
+import { detach, podLabel, shorten } from '../text.ts';
 import { attemptsOf, countEvent, countLogged, isSameAttempt, MAX_RECENT_ATTEMPTS } from './attempts.ts';
 import { pushBounded } from './bounded.ts';
 import { discard, place, review } from './episodes.ts';
 import { refresh } from './membership.ts';
 import { countFailures, dataOf, nodeNamed } from './nodes.ts';
 import { placePod } from './placement.ts';
-import { forgetIfIdle, podLabel } from './pods.ts';
+import { forgetIfIdle } from './pods.ts';
 import { hasSandbox } from './recovery.ts';
 import type { Attempt, Episode, NodeTrack, PodTrack, State, Strand } from './state.ts';
 import { addSighting, chooseLead, sharedDiagnosis, type Sighting, strandKey } from './strands.ts';

@@ -1,7 +1,7 @@
 import type { Evidence } from '../model/incident.ts';
+import { podLabel } from '../text.ts';
 import { attemptsOf } from './attempts.ts';
 import { shareOf } from './incidents.ts';
-import { podLabel } from './pods.ts';
 import type { Episode, LiveIncident, Span, State } from './state.ts';
 import { countedStrands, earlierStrands, isSilence } from './strands.ts';
 import { earliest, isAfter, latest } from './time.ts';

@@ -1,9 +1,8 @@
 import type { PodState } from '../model/cluster.ts';
 import type { Failure } from '../model/failure.ts';
-import { detach } from '../text.ts';
+import { detach, podLabel } from '../text.ts';
 import { countEvent } from './attempts.ts';
 import { end, newEpisode, review } from './episodes.ts';
-import { podLabel } from './pods.ts';
 import type { NodeTrack, PodTrack, State } from './state.ts';
 import { addSighting, observed, type Sighting } from './strands.ts';
 import { moment } from './time.ts';

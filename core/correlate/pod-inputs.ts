@@ -1,11 +1,12 @@
 import type { PodState } from '../model/cluster.ts';
 import type { PodRef } from '../model/failure.ts';
+import { podLabel } from '../text.ts';
 import { newEpisode, recheck, recheckAll, review } from './episodes.ts';
 import { applyFailure } from './failures.ts';
 import { nodeNamed } from './nodes.ts';
 import { applyRegression, regressionBetween } from './phases.ts';
 import { placePod } from './placement.ts';
-import { findPod, forgetIfIdle, indexByName, newPod, podFor, podLabel, REMEMBER_GONE_MS } from './pods.ts';
+import { findPod, forgetIfIdle, indexByName, newPod, podFor, REMEMBER_GONE_MS } from './pods.ts';
 import { hasSandbox, isFinished, isHeldByFinalizer } from './recovery.ts';
 import type { PodTrack, State } from './state.ts';
 import { NO_MESSAGE, observed } from './strands.ts';

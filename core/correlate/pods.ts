@@ -1,14 +1,10 @@
 import type { PodRef } from '../model/failure.ts';
-import { detach } from '../text.ts';
+import { detach, podLabel } from '../text.ts';
 import type { PodTrack, State } from './state.ts';
 import { MINUTE } from './time.ts';
 
 /** Log lines and events about a deleted pod arrive for a little longer. */
 export const REMEMBER_GONE_MS = 2 * MINUTE;
-
-export function podLabel({ namespace, name }: { namespace: string | null; name: string }): string {
-  return namespace === null ? name : `${namespace}/${name}`;
-}
 
 function byName(state: State, { namespace, name }: PodRef): PodTrack | undefined {
   if (name === null) return undefined;

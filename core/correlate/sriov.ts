@@ -2,9 +2,8 @@ import type { Details } from '../model/cause.ts';
 import type { Attachment, PodState } from '../model/cluster.ts';
 import type { DeviceFacts } from '../model/facts.ts';
 import type { Evidence } from '../model/incident.ts';
-import { plural } from '../text.ts';
+import { plural, podLabel } from '../text.ts';
 import { dataOf } from './nodes.ts';
-import { podLabel } from './pods.ts';
 import type { NodeTrack, State } from './state.ts';
 
 const RESOURCE_KEY = 'k8s.v1.cni.cncf.io/resourceName';

@@ -1,4 +1,5 @@
-import { type ActionContext, namespacePath, podName, send } from '../context.ts';
+import { podLabel } from '../../../core/text.ts';
+import { type ActionContext, namespacePath, send } from '../context.ts';
 import { nodeObstacle, widespreadFailure } from './guards.ts';
 import { Ledger } from './ledger.ts';
 import type { FreshPod } from './pods.ts';
@@ -42,7 +43,7 @@ export class Deleter {
     const { incident, node, pod, account } = deletion;
     const attempts = this.ledger.attempts(account.key, incident);
     if (attempts.some(({ uid }) => uid === pod.uid)) {
-      if (!this.dryRun) decisions.once(incident, node, `Repair has tried ${podName(pod)} once, and will not again.`);
+      if (!this.dryRun) decisions.once(incident, node, `Repair has tried ${podLabel(pod)} once, and will not again.`);
       return;
     }
     if (attempts.length >= account.limit) {
@@ -53,7 +54,7 @@ export class Deleter {
     if ((this.obstacle() ?? nodeObstacle(hub.state, node)) !== null || !deletion.stillWanted()) {
       return this.ledger.refund(account.key, pod.uid);
     }
-    const what = `${podName(pod)}, ${deletion.purpose} (attempt ${attempts.length + 1} of ${account.limit} for ${account.title}).`;
+    const what = `${podLabel(pod)}, ${deletion.purpose} (attempt ${attempts.length + 1} of ${account.limit} for ${account.title}).`;
     if (this.dryRun) decisions.record(incident, node, `Dry run: would delete ${what}`);
     else if (await this.send(deletion)) decisions.record(incident, node, `Deleted ${what}`);
   }
@@ -68,7 +69,7 @@ export class Deleter {
     if (problem === null) return true;
     // After no answer or a server error the pod may be gone all the same, so the attempt stands.
     if (status >= 400 && status < 500) this.ledger.refund(account.key, pod.uid);
-    const text = `Could not delete ${podName(pod)}: ${problem}`;
+    const text = `Could not delete ${podLabel(pod)}: ${problem}`;
     this.context.decisions.once(incident, node, text, `delete ${pod.uid} ${status}`);
     return false;
   }

@@ -1,5 +1,6 @@
 import { isAdvertised } from '../../../core/correlate/index.ts';
-import { type ActionContext, podName } from '../context.ts';
+import { podLabel } from '../../../core/text.ts';
+import { type ActionContext } from '../context.ts';
 import type { Deleter } from './deleter.ts';
 import { willBeRecreated } from './guards.ts';
 import { findPods } from './pods.ts';
@@ -26,7 +27,7 @@ export async function reviveDevicePlugin(context: ActionContext, deleter: Delete
   if (found.length === 0) return wait(`; no pod there matches ${labelSelector}`);
   const pod = found.find(({ failed, terminating }) => failed && !terminating);
   if (!pod) return wait('; its device plugin pod has not failed, and is left alone');
-  if (!willBeRecreated(pod)) return wait(`; ${podName(pod)} has failed, but no controller would recreate it`);
+  if (!willBeRecreated(pod)) return wait(`; ${podLabel(pod)} has failed, but no controller would recreate it`);
 
   await deleter.delete({
     incident,

@@ -1,6 +1,7 @@
 import { isAdvertised } from '../../../core/correlate/index.ts';
 import type { PodState } from '../../../core/model/cluster.ts';
-import { type ActionContext, podName } from '../context.ts';
+import { podLabel } from '../../../core/text.ts';
+import { type ActionContext } from '../context.ts';
 import type { Deleter } from './deleter.ts';
 import { willBeRecreated } from './guards.ts';
 import { findPods, type FreshPod } from './pods.ts';
@@ -19,7 +20,7 @@ export interface Patient {
 export async function examine(context: ActionContext, { incident, node, pod }: Patient): Promise<FreshPod | null> {
   const labelSelector = context.options.repairSelector ?? '';
   const refuse = (reason: string): null => {
-    context.decisions.once(incident, node, `Repair leaves ${podName(pod)} alone: ${reason}.`);
+    context.decisions.once(incident, node, `Repair leaves ${podLabel(pod)} alone: ${reason}.`);
     return null;
   };
   const found = await findPods(context, pod.namespace, { labelSelector, fieldSelector: `metadata.name=${pod.name}` });

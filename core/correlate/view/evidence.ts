@@ -1,10 +1,9 @@
 import type { Finding } from '../../model/finding.ts';
 import type { Evidence } from '../../model/incident.ts';
-import { plural } from '../../text.ts';
+import { plural, podLabel } from '../../text.ts';
 import { take } from '../bounded.ts';
 import { byNodes } from '../by-nodes.ts';
 import { isStopping } from '../membership.ts';
-import { podLabel } from '../pods.ts';
 import { type LiveIncident, SEVERITY_RANK, type State } from '../state.ts';
 import { blocksDrain, firstNode, tellingReboots } from './wording.ts';
 
