@@ -5,13 +5,13 @@ import { attemptsOf, countEvent, countLogged, isSameAttempt, MAX_RECENT_ATTEMPTS
 import { pushBounded } from './bounded.ts';
 import { discard, place, review } from './episodes.ts';
 import { refresh } from './membership.ts';
-import { countFailures, dataOf, nodeNamed } from './nodes.ts';
+import { countFailures, nodeNamed } from './nodes.ts';
 import { placePod } from './placement.ts';
 import { forgetIfIdle } from './pods.ts';
 import { hasSandbox } from './recovery.ts';
 import type { Attempt, Episode, NodeTrack, PodTrack, State, Strand } from './state.ts';
 import { addSighting, chooseLead, sharedDiagnosis, type Sighting, strandKey } from './strands.ts';
-import { isGarbage, namedPod, podEpisode, podlessEpisode, podOf } from './subjects.ts';
+import { isGarbage, namedPod, podEpisode, podlessEpisode, podOf, sandboxWithId } from './subjects.ts';
 import { earliest, moment, observedTime } from './time.ts';
 
 const MAX_EARLY_EVENTS = 100_000;
@@ -146,9 +146,9 @@ function takeFailure(
   const sandboxId = failure.sandboxId ?? diagnosis.sandboxId;
   const sighting = sightingOf(state, failure, diagnosis, seenOn);
   const named = namedPod(failure, diagnosis);
-  const sandbox = named ? undefined : dataOf(seenOn.facts.sandboxes)?.find(({ id }) => id === sandboxId);
-  if (sandbox && isGarbage(state, sandbox, sighting)) return;
-  const pod = podOf(state, named ?? sandbox ?? null, failure, seenOn);
+  const sandbox = named ? null : sandboxWithId(seenOn, sandboxId);
+  if (isGarbage(state, sandbox, sighting)) return;
+  const pod = podOf(state, named ?? sandbox, failure, seenOn);
   const attempt: Attempt = {
     sandboxId: sandboxId === null ? null : detach(sandboxId),
     time: sighting.last.time,

@@ -2,6 +2,7 @@ import type { Diagnosis } from '../model/diagnosis.ts';
 import type { Sandbox } from '../model/facts.ts';
 import type { Failure, PodRef } from '../model/failure.ts';
 import { end, newEpisode } from './episodes.ts';
+import { dataOf } from './nodes.ts';
 import { findPod, indexByName, newPod, podFor } from './pods.ts';
 import type { Episode, NodeTrack, PodTrack, State } from './state.ts';
 import { isSilence, type Sighting, strandKey } from './strands.ts';
@@ -21,12 +22,16 @@ export function namedPod(failure: Failure, diagnosis: Diagnosis): PodRef | null 
   return null;
 }
 
+export const sandboxWithId = (node: NodeTrack, wanted: string | null): Sandbox | null =>
+  dataOf(node.facts.sandboxes)?.find(({ id }) => id === wanted) ?? null;
+
 /**
  * Kubelet's garbage collector stops each dead sandbox once more, long after its pod has gone, and names no pod.
  * That holds nothing up. A force-deleted pod's failures also come in lines that name it.
  */
-export function isGarbage(state: State, sandbox: Sandbox, { operation }: Sighting): boolean {
-  if (state.mode !== 'live' || !state.listed.has('pods') || operation !== 'teardown' || sandbox.ready) return false;
+export function isGarbage(state: State, sandbox: Sandbox | null, { operation }: Sighting): boolean {
+  if (!sandbox || sandbox.ready || operation !== 'teardown') return false;
+  if (state.mode !== 'live' || !state.listed.has('pods')) return false;
   const pod = findPod(state, sandbox);
   return !pod || (pod.goneAt !== null && pod.episode?.endedAt !== null);
 }
