@@ -108,6 +108,15 @@ function reviveIfLate(state: State, { episode }: PodTrack, api: PodState): void 
   if (episode && state.mode === 'live' && awaitsSandbox(api)) recheck(state, episode);
 }
 
+function noteRejection(state: State, before: PodState | null, api: PodState): void {
+  if (!api.rejected || before?.rejected) return;
+  const message = `${api.rejected.reason}: ${api.rejected.message}`;
+  const where = { node: api.node, pod: api, sandboxId: null };
+  // After a reboot kubelet can reject a pod that has run for months.
+  const time = before?.phase === 'Running' && state.mode === 'live' ? state.now : api.scheduledAt;
+  applyFailure(state, { source: 'pod-status', time, operation: 'admission', message, ...where });
+}
+
 export function applyPod(state: State, api: PodState): void {
   const pod = trackFor(state, api);
   const before = pod.goneAt === null ? pod.api : null;
@@ -122,11 +131,7 @@ export function applyPod(state: State, api: PodState): void {
   } else {
     pod.node = api.node ?? pod.node;
   }
-  if (api.rejected && !before?.rejected) {
-    const message = `${api.rejected.reason}: ${api.rejected.message}`;
-    const where = { node: api.node, pod: api, sandboxId: null };
-    applyFailure(state, { source: 'pod-status', time: api.scheduledAt, operation: 'admission', message, ...where });
-  }
+  noteRejection(state, before, api);
   if (!before) reviveIfLate(state, pod, api);
   reviewPod(state, pod);
   const since = waitingSince(pod);

@@ -38,3 +38,12 @@ test('a resolved incident is not compared by the readiness and config that came 
   cluster.report('n1', [], { cni: cni({ fingerprint: 'repaired' }) });
   expect(cluster.all()).toMatchObject([{ state: 'resolved', comparison: 'on 1 of 4 nodes' }]);
 });
+
+test('a running pod that is rejected after a reboot fails then, not when it was scheduled', () => {
+  const cluster = world();
+  const scheduledAt = START - 86_400_000;
+  const rejected = { reason: 'UnexpectedAdmissionError', message: 'Allocate failed due to no healthy devices present' };
+  cluster.run('a', { scheduledAt });
+  cluster.pod('a', { phase: 'Failed', scheduledAt, rejected });
+  expect(cluster.open()).toMatchObject([{ firstSeen: new Date(START).toISOString() }]);
+});
