@@ -8,7 +8,7 @@ import { refresh } from './membership.ts';
 import { countFailures, nodeNamed } from './nodes.ts';
 import { placePod } from './placement.ts';
 import { forgetIfIdle } from './pods.ts';
-import { hasSandbox } from './recovery.ts';
+import { hasSandbox, isSuperseded } from './recovery.ts';
 import type { Attempt, Episode, NodeTrack, PodTrack, State, Strand } from './state.ts';
 import { addSighting, chooseLead, sharedDiagnosis, type Sighting, strandKey } from './strands.ts';
 import { isGarbage, namedPod, podEpisode, podlessEpisode, podOf, sandboxWithId } from './subjects.ts';
@@ -90,9 +90,10 @@ function addToEpisode(state: State, episode: Episode, failure: Failure, sighting
   return attemptsOf(episode.strands) - before;
 }
 
-/** Kubelet says "network is not ready" of running pods too, which are not stuck. */
-function isBystander(pod: PodTrack, node: NodeTrack, { operation }: Sighting): boolean {
-  return operation === 'not-ready' && !pod.api?.terminating && hasSandbox(pod, node) && pod.episode?.endedAt !== null;
+/** Kubelet says "network is not ready" of running pods too, and fails to collect their earlier sandboxes. They are not stuck. */
+function isBystander(pod: PodTrack, node: NodeTrack, { operation, sandboxId }: Attempt): boolean {
+  const isAside = operation === 'not-ready' || (operation === 'teardown' && isSuperseded(pod, node, sandboxId));
+  return isAside && !pod.api?.terminating && hasSandbox(pod, node) && pod.episode?.endedAt !== null;
 }
 
 function waitsForPods(state: State, failure: Failure): boolean {
@@ -118,7 +119,7 @@ function takeNamed(
   attempt: Attempt,
 ): void {
   const node = placePod(state, pod, failure.node);
-  if (state.mode !== 'past' && isBystander(pod, node, sighting)) return forgetIfIdle(state, pod);
+  if (state.mode !== 'past' && isBystander(pod, node, attempt)) return forgetIfIdle(state, pod);
   const episode = podEpisode(state, node, pod, sighting);
   const added = addToEpisode(state, episode, failure, sighting, attempt);
   const fromLog = failure.source !== 'event' && failure.source !== 'pod-status';

@@ -66,6 +66,12 @@ export function hasSandbox(pod: PodTrack, node: NodeTrack): boolean {
   return pod.api?.sandbox === 'ready' || (sandboxesOf(pod, node)?.some(({ ready }) => ready) ?? false);
 }
 
+/** Whether this is a stopped sandbox of a pod that has a ready one. */
+export function isSuperseded(pod: PodTrack, node: NodeTrack, sandboxId: string | null): boolean {
+  const sandboxes = sandboxesOf(pod, node) ?? [];
+  return sandboxes.some(({ id, ready }) => id === sandboxId && !ready) && sandboxes.some(({ ready }) => ready);
+}
+
 function startedSince({ lead, node, heardAt }: Episode, pod: PodTrack): boolean {
   // Silence is no attempt, so any sandbox ends it, however old.
   if (isSilence(lead) && (hasSandbox(pod, node) || (pod.started?.time ?? -1) >= (lead.first ?? 0))) return true;

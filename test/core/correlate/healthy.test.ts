@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { answerPod } from '../../../core/correlate/index.ts';
 import { objectToInputs } from '../../../core/objects/index.ts';
-import { ok, ref, SAYS, START, world } from './world.ts';
+import { finding, ok, ref, sandboxId, SAYS, START, world } from './world.ts';
 
 describe('a pod that is being deleted', () => {
   function deleted(phase, finalizers) {
@@ -96,4 +96,17 @@ test("other nodes' start-ups do not make one node's fault a cluster's", () => {
   }
   for (const node of ['n1', 'n2']) paste.note('node-ready', { node, time: START + 20_000 });
   expect(paste.open()).toMatchObject([{ scope: 'node', nodes: ['n3'] }]);
+});
+
+test('a running pod is not stuck when its earlier sandbox cannot be collected', () => {
+  const cluster = world();
+  const sandbox = (seed, ready) => ({ ...ref('a'), id: sandboxId(seed), ready, createdAt: START });
+  cluster.run('a');
+  cluster.wait(60);
+  cluster.report('n1', [finding('cni-config-missing')], {
+    sandboxes: ok([sandbox('old', false), sandbox('new', true)]),
+  });
+  cluster.fail(SAYS.noTeardown, { pod: null });
+  expect(cluster.open()).toMatchObject([{ cause: 'cni-config-missing', podCount: 0 }]);
+  expect(answerPod(cluster.state, 'shop', 'a', cluster.now).verdict).toBe('fine');
 });
