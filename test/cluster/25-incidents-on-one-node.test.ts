@@ -84,7 +84,7 @@ async function admitEarly(node: ClusterNode) {
 }
 
 describe.concurrent('with repair off', () => {
-  test('report 1: a stalled TLS handshake is one confirmed incident, a node condition and an Event', async () => {
+  test('a stalled TLS handshake is one confirmed incident, a node condition and an Event', async () => {
     const pods = await workloads('calico');
     await useCalico(n1, { server: `https://${stall.address}` });
     await pods.create('stalled', { node: n1 });
@@ -113,7 +113,7 @@ describe.concurrent('with repair off', () => {
     );
   });
 
-  test('report 3: a config removed during a drain is one incident that names the pod and the drain', async () => {
+  test('a config removed during a drain is one incident that names the pod and the drain', async () => {
     const pods = await workloads('drain');
     // The pod takes as long to stop as the test wants, so the config goes while the drain is under way.
     const gate = `/run/${pods.namespace}`;
@@ -148,7 +148,7 @@ describe.concurrent('with repair off', () => {
     await n2.waitUntilReady();
   });
 
-  test('report 4: a pod admitted before its device plugin gets advice, and the advice works', async () => {
+  test('a pod admitted before its device plugin gets advice, and the advice works', async () => {
     advised = await admitEarly(n3);
     const { id, isUntouched, isReplacedOnce } = advised;
     await Promise.all([webhook.told(id, 'opened'), startDevicePlugin(n3)]);
@@ -175,7 +175,7 @@ describe('with repair on', () => {
     expect((await aggregatorPod()).metadata.uid).not.toBe(before.metadata.uid);
   });
 
-  test.concurrent('report 1: the new aggregator repeats nothing, and clears the node condition', async () => {
+  test.concurrent('the new aggregator repeats nothing, and clears the node condition', async () => {
     const { id, pods } = calico;
     await onlyIncident(n1, { id, confidence: 'confirmed', stuckPods: 1 });
     expect(await ownCondition(n1)).toMatchObject({ status: 'True' });
@@ -189,7 +189,7 @@ describe('with repair on', () => {
     expect(await diagnoses(pods, 'stalled')).toMatchObject([{ count: 1 }]);
   });
 
-  test.concurrent('report 4: the pod is recreated once, after the plugin is back, and runs', async () => {
+  test.concurrent('the pod without a VF is recreated once, after the plugin is back, and runs', async () => {
     const plugins = await workloads('plugin');
     const containers = [container('plugin', { command: ['/no-such-program'] })];
     await plugins.deploy('failed-plugin', 1, { node: n2, spec: { containers, hostNetwork: true } });

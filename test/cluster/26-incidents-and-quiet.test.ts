@@ -50,7 +50,7 @@ describe.concurrent('on two nodes at once', () => {
     await webhook.told(id, 'opened', 'resolved');
   });
 
-  test('report 5: a reboot explains an init container that runs again; an illegal transition alerts', async () => {
+  test('a reboot explains an init container that runs again; an illegal transition alerts', async () => {
     const pods = await workloads('reboot');
     const initContainers = [container('prepare', { command: ['/bin/busybox', 'sleep', '2'] })];
     await Promise.all([pods.run('with-init', { node: n3, spec: { initContainers } }), pods.run('plain', { node: n3 })]);
@@ -92,7 +92,7 @@ describe.concurrent('on two nodes at once', () => {
   });
 });
 
-test('report 2: pods that wait for annotations on three Ready nodes are one incident and one notification', async () => {
+test('pods that wait for annotations on three Ready nodes are one incident and one notification', async () => {
   const pods = await workloads('ovn');
   const core = `/api/v1/namespaces/${pods.namespace}`;
   const placed = nodes.flatMap((node) => ['a', 'b'].map((suffix) => ({ name: `${node.name}-${suffix}`, node })));
