@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
-/** About 2,000 lines a second, which is far more than a kubelet at rest writes. */
-const BUSY_BYTES = 2 * 2 ** 20;
+/** About 8,000 lines a second. Below that, compiling costs more than it saves. */
+const BUSY_BYTES = 8 * 2 ** 20;
 const WINDOW_MS = 5000;
 
 /**

@@ -24,9 +24,9 @@ it('leaves the compiler off for a talkative kubelet, however long', () => {
 
 it('has it on for as long as each flood lasts', () => {
   const { flags, read } = setUp();
-  read(1_000_000, 60);
+  read(4_000_000, 60);
   expect(flags).toEqual(['--opt']);
   read(1000, 20);
-  read(5_000_000, 1);
+  read(20_000_000, 1);
   expect(flags).toEqual(['--opt', '--no-opt', '--opt']);
 });

@@ -12,7 +12,8 @@ const FAILING_PODS = 50;
 const unit = 'lines';
 
 async function addFollower(rig: Rig, logKind: LogKind) {
-  const { agent, log } = await rig.addNode(`following-${logKind}`, logKind);
+  // The agent reads faster than an aggregator takes failures, and a full spool would drop some.
+  const { agent, log } = await rig.addNode(`following-${logKind}`, logKind, { spoolSize: '64Mi' });
   const stretches = createStretches(STRETCH - LINES_PER_ATTEMPT, (attempt) => attempt % FAILING_PODS);
   async function write(lines: number) {
     for (let at = 0; at < lines; at += STRETCH * STRETCHES_PER_WRITE) await log(stretches.next(STRETCHES_PER_WRITE));
@@ -41,7 +42,7 @@ export async function measureFile(rig: Rig, lines = 4_000_000) {
  * journald writes far slower than the agent reads, and at its pace what the agent spends each second outweighs what it
  * spends on each line. So the rate is taken on a backlog, made while journalctl is held; the other is shown beside it.
  */
-export async function measureJournal(rig: Rig, lines = 500_000, liveLines = 100_000) {
+export async function measureJournal(rig: Rig, lines = 1_000_000, liveLines = 100_000) {
   const { pid, write, cost, peak } = await addFollower(rig, 'journal');
   const [journalctl] = childrenOf(pid);
   if (journalctl === undefined) throw new Error('journalctl is not running');
