@@ -69,10 +69,13 @@ function awaitsSandbox({ phase, sandbox, node, uid, unschedulable }: PodState): 
   return phase === 'Pending' && sandbox === 'missing' && (node !== null || uid === null) && !unschedulable;
 }
 
-function trackSandbox(state: State, pod: PodTrack, before: PodState | null, api: PodState): void {
+function trackWaiting(state: State, pod: PodTrack, before: PodState | null, api: PodState): void {
   if (!awaitsSandbox(api)) pod.waitingSince = null;
   else if (!before || !awaitsSandbox(before) || before.scheduledAt === null)
     pod.waitingSince = before?.node && before.sandbox !== 'missing' ? state.now : api.scheduledAt;
+}
+
+function trackSandbox(state: State, pod: PodTrack, before: PodState | null, api: PodState): void {
   if (api.sandbox !== 'ready' || before?.sandbox === 'ready') return;
   markStarted(state, pod, state.mode === 'past' ? null : state.now);
   if (!before || api.node === null || isFinished(api) || state.mode !== 'live') return;
@@ -123,6 +126,7 @@ export function applyPod(state: State, api: PodState): void {
   countUnschedulable(state, before, api);
   pod.api = api;
   pod.goneAt = null;
+  trackWaiting(state, pod, before, api);
   trackSandbox(state, pod, before, api);
   const regression = regressionBetween(before, api, state.mode === 'past' ? null : state.now);
   if (regression || pod.episode || pod.regression) {
