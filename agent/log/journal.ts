@@ -35,6 +35,7 @@ export class JournalFollower implements Follower {
   private readonly timer: NodeJS.Timeout;
   private position: JournalPosition;
   private checks = 0;
+  private wasFound = false;
   private canFilter = true;
   private running: { child: ChildProcess; identity: string } | null = null;
 
@@ -71,7 +72,11 @@ export class JournalFollower implements Follower {
     this.scanner.idle();
     if (this.running && ++this.checks % CHECKS_PER_LOOKUP !== 0) return;
     const directory = findJournal(this.root);
+    // While journald rotates, its file is missing for a moment.
+    const mayBeRotating = this.running !== null && this.wasFound;
+    this.wasFound = !('reason' in directory);
     if ('reason' in directory) {
+      if (mayBeRotating) return;
       this.end();
       this.fail(directory.reason);
     } else if (this.running?.identity !== directory.identity) {

@@ -20,7 +20,9 @@ async function addFollower(rig: Rig, logKind: LogKind) {
   }
   async function checkCounted() {
     const attempts = await rig.attempts();
-    if (attempts !== stretches.attempts()) throw new Error(`${attempts} of ${stretches.attempts()} attempts arrived`);
+    if (attempts === stretches.attempts()) return;
+    const { dropped } = (await rig.reader.api('status')).agents;
+    throw new Error(`${attempts} of ${stretches.attempts()} attempts arrived; the spool dropped ${dropped} failures`);
   }
   /** The whole CPU time of each process, from the start of `work` until the aggregator has counted every attempt. */
   async function cost(pids: number[], work: () => unknown) {
