@@ -5,10 +5,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { freePort } from '../support/ports.ts';
 import { startAggregator } from '../support/processes.ts';
+import { createReader } from '../support/reader.ts';
 import { selfSigned } from '../support/self-signed.ts';
 import { eventually } from '../support/wait.ts';
-import { NAMESPACE, planFor, SERVER_NAME, startLoad, WAVE_MS } from './aggregator-plan.ts';
-import { createReader, probe } from './aggregator-probe.ts';
+import { NAMESPACE, planFor, READER_TOKEN, SERVER_NAME, startLoad, WAVE_MS } from './aggregator-plan.ts';
+import { probe } from './aggregator-probe.ts';
 import { figure, heading, percentile } from './report.ts';
 
 const NODES = Number(process.env.BENCH_NODES ?? 5000);
@@ -39,7 +40,7 @@ async function setUp(nodes: number) {
     agents.ask('start', nodes, `wss://127.0.0.1:${port}`, directory),
   ]);
   const flags = { ...FLAGS, port, kubeconfig, tlsCert, tlsKey, dataDir: join(directory, 'data') };
-  const reader = createReader(port, cert);
+  const reader = createReader({ port, ca: cert, servername: SERVER_NAME, token: READER_TOKEN });
   const used = { peakMiB: 0, cpuSeconds: 0 };
   let aggregator;
   return {
