@@ -35,7 +35,7 @@ export function podIdentity(plan: Plan, pod: number) {
     ? { kind: 'DaemonSet', name: 'agent' }
     : { kind: 'ReplicaSet', name: `service-${service}-6d4cf56db6` };
   return {
-    name: `${owner.name}-${pod.toString(36).padStart(5, 'x')}`,
+    name: `${owner.name}-${pod.toString(36).padStart(5, '0')}`,
     namespace: isAgent ? NAMESPACE : `team-${service % 200}`,
     uid: `00000000-0000-4000-8000-${String(pod).padStart(12, '0')}`,
     node: nodeName(plan.nodeOf(pod)),

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { Agent, request as httpRequest } from 'node:http';
+import { Agent, type ClientRequest, request as httpRequest } from 'node:http';
 import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
@@ -64,7 +64,10 @@ class DialingAgent extends Agent {
     return true;
   }
 
-  override reuseSocket(): void {}
+  override reuseSocket(socket: Duplex, request: ClientRequest): void {
+    // It also takes off the listener that the socket had while idle, so it cannot be left out.
+    super.reuseSocket(Object.assign(socket, { ref: () => socket }), request);
+  }
 
   override destroy(): void {
     this.#closing.abort();
