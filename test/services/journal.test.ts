@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { openHostRoot } from '../../agent/host-root.ts';
@@ -29,8 +29,7 @@ function follow(root: string, sink: RecordingSink) {
   return follower;
 }
 
-async function setUp() {
-  const root = tempDir();
+async function setUp(root = tempDir()) {
   const journald = await journaldForTest(root);
   const sink = new RecordingSink();
   const follower = follow(root, sink);
@@ -127,12 +126,14 @@ describe('the real journal', () => {
   });
 
   it('follows the journal from memory to disk', async () => {
-    const { journald, sink } = await setUp();
+    // journald removes its volatile files only from a tmpfs, and goes back to them if they stay.
+    const { root, journald, sink } = await setUp(tempDir('/dev/shm'));
     journald.persist();
     await journald.write(failureLines(2, 5));
     await eventually(() => expect(sink.fact).toMatchObject({ data: { path: '/var/log/journal' } }));
     await journald.write(failureLine(6));
     await sink.sees(podNames(1, 6));
+    expect(readdirSync(join(root, 'run/log'), { recursive: true }).join()).not.toContain('system.journal');
   });
 
   it.each(['kept', 'wiped'])('recovers when journald restarts with its files %s', async (files) => {
