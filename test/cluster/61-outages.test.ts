@@ -1,7 +1,7 @@
 import { afterEach, beforeAll, expect, test } from 'vitest';
 import { directFlags, requestToken, serviceAddress } from './harness/aggregator.ts';
 import { api } from './harness/api.ts';
-import { ask, openIncidents, podNames, soon } from './harness/ask.ts';
+import { ask, incidentById, openIncidents, soon } from './harness/ask.ts';
 import { cniwatch, controlPlane, kubectl, startControlPlane } from './harness/control-plane.ts';
 import { nodesByRole } from './harness/faults.ts';
 import { block, unblock } from './harness/heal.ts';
@@ -87,7 +87,12 @@ test("with the Service's address blocked, a running agent and a restarted one re
 
   await soon(() => bothFaultsAreOpen());
   await soon(async () => expect((await ask('status')).agents).toMatchObject({ connected: 3, silent: [] }));
-  await soon(async () => expect((await openIncidents()).flatMap(podNames)).toEqual(['stuck']));
+  // These incidents may be an earlier file's, reopened, and then also list the pods of that time.
+  await soon(async () => {
+    const details = await Promise.all((await openIncidents()).map(({ id }) => incidentById(id)));
+    const waiting = details.flatMap(({ members }) => members).filter(({ state }) => state === 'creating');
+    expect(waiting).toMatchObject([{ name: 'stuck', node: steady.name }]);
+  });
   for (const node of [steady, restarted]) {
     const { name } = (await agentPod(node)).metadata;
     const logs = () => api.get(`/api/v1/namespaces/${NAMESPACE}/pods/${name}/log?sinceTime=${since}`);
