@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 /** Listens on a socket whose path may be longer than the kernel takes. The file outlives the server. */
 export async function listenAt(server: Server, path: string) {
   mkdirSync(dirname(path), { recursive: true });
-  const short = mkdtempSync(join(dirname(path).length > 95 ? tmpdir() : dirname(path), '.'));
+  const short = mkdtempSync(`${dirname(path).length > 95 ? tmpdir() : dirname(path)}/.`);
   await once(server.listen(join(short, 's')), 'listening');
   renameSync(join(short, 's'), path);
   rmdirSync(short);
