@@ -1,4 +1,2 @@
 #!/usr/bin/env node
-import { runProgram } from './program.ts';
-
-void runProgram(process.argv);
+void import('./program.ts').then(({ runProgram }) => runProgram(process.argv));

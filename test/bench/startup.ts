@@ -9,6 +9,9 @@ const ONE_LINE =
   'Failed to create pod sandbox: rpc error: code = Unknown desc = failed to setup network for sandbox "3f9a1c": ' +
   'plugin type="bridge" failed (add): failed to allocate for range 0: no IP addresses available in range set: 10.244.1.1-10.244.1.254\n';
 
+/** NODE_EXTRA_CA_CERTS adds 100 ms to every start of Node.js, which would flatter the ratios. */
+const BARE_ENV = { PATH: process.env.PATH };
+
 const CASES = [
   { name: 'node -e 0', args: ['-e', '0'], prints: '' },
   { name: 'cniwatch --help', args: [CNIWATCH, '--help'], prints: 'Usage:' },
@@ -17,7 +20,7 @@ const CASES = [
 
 function milliseconds({ name, args, prints }: (typeof CASES)[number]) {
   const start = performance.now();
-  const { stdout, stderr } = spawnSync(process.execPath, args, { input: ONE_LINE, encoding: 'utf8' });
+  const { stdout, stderr } = spawnSync(process.execPath, args, { input: ONE_LINE, encoding: 'utf8', env: BARE_ENV });
   if (!stdout.includes(prints)) throw new Error(`${name} did not do its job: ${stdout}${stderr}`);
   return performance.now() - start;
 }
