@@ -4,7 +4,7 @@ export interface TurnTaker {
   takeTurn(): boolean;
 }
 
-const SLICE_MS = 5;
+const SLICE_MS = 2;
 const MAX_WAITING_BYTES = 32 * 2 ** 20;
 
 /** Gives sessions one frame each in turn, and lets the API and the watch run between slices. */
