@@ -85,7 +85,7 @@ function Pods({ incident: { members, podCount } }: { incident: IncidentDetail })
             podName(member),
             <Mark state={member.state} />,
             <NodeLink name={member.node} />,
-            counted(member.attempts, 'attempt'),
+            <span class="unbroken">{counted(member.attempts, 'attempt')}</span>,
             <When time={member.lastSeen} />,
           ])}
         />
