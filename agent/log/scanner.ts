@@ -1,6 +1,7 @@
 import { createKubeletLogReader } from '../../core/formats/kubelet-log.ts';
 import { FAILURE_PHRASES } from '../../core/formats/kubelet-messages.ts';
 import { createPhraseSearch } from '../../core/formats/phrase-search.ts';
+import { addFolded } from '../../core/formats/restatement.ts';
 import type { Failure } from '../../core/model/failure.ts';
 import { MAX_TEXT_LENGTH } from '../../core/model/limits.ts';
 import { redactText } from '../../core/redact.ts';
@@ -58,7 +59,7 @@ export class Scanner {
     if (!this.open) return;
     const { end } = this.open;
     this.open = null;
-    this.batch.push(...this.reader.flush());
+    for (const failure of this.reader.flush()) addFolded(this.batch, failure);
     this.emit(end);
   }
 
@@ -76,7 +77,7 @@ export class Scanner {
     // The reader shortens a long message, and could cut a secret off from the key that gives it away.
     const text = entry.text.length > MAX_TEXT_LENGTH ? redactText(entry.text) : entry.text;
     const failures = this.reader.push(text, entry.time, now);
-    this.batch.push(...failures);
+    for (const failure of failures) addFolded(this.batch, failure);
     return failures.length > 0;
   }
 

@@ -12,10 +12,13 @@ function isSameOccasion(first: Failure, next: Failure): boolean {
   );
 }
 
-function mayBeSamePod({ pod: known, message, sandboxId }: Failure, { pod }: Failure): boolean {
+const agree = (one: string | null, other: string | null): boolean => one === null || other === null || one === other;
+
+function mayBeSamePod({ pod: known, message, sandboxId }: Failure, next: Failure): boolean {
+  if (!agree(sandboxId, next.sandboxId)) return false;
   // Sandboxes that fail together with the same words, as on a timeout, must not be given each other's pods.
   if (known === null) return sandboxId === null || message.includes(sandboxId);
-  return known.name === pod?.name && known.namespace === pod.namespace;
+  return known.name === next.pod?.name && known.namespace === next.pod.namespace && agree(known.uid, next.pod.uid);
 }
 
 /**
@@ -27,4 +30,12 @@ export function mergeRestatement(first: Failure, next: Failure): Failure | null 
   if (first.message !== next.message && !unquoted(next.message).includes(unquoted(first.message))) return null;
   const pod = { ...next.pod, uid: next.pod.uid ?? first.pod?.uid ?? null };
   return { ...first, pod, sandboxId: first.sandboxId ?? next.sandboxId };
+}
+
+/** Appends `next`, or folds it into the last failure if it only says that again. */
+export function addFolded(failures: Failure[], next: Failure): void {
+  const last = failures.at(-1);
+  const merged = last && mergeRestatement(last, next);
+  if (merged) failures[failures.length - 1] = merged;
+  else failures.push(next);
 }

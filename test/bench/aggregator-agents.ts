@@ -46,11 +46,30 @@ class SharingUplink extends Uplink {
   }
 }
 
+const MODEL = {
+  ...{ namespace: 'model-namespace', name: 'model-pod', uid: '99999999-9999-4999-8999-999999999999' },
+  ...{ sandbox: 'f'.repeat(64), time: String(Date.now()) },
+};
+const FIELD_OF = Object.fromEntries(Object.entries(MODEL).map(([field, value]) => [value, field]));
+const MODEL_VALUE = new RegExp(Object.values(MODEL).join('|'), 'g');
+const MODEL_FAILURES = logged({ ...MODEL, plugin: PLUGIN, error: ERROR }, Number(MODEL.time)).map((failure) =>
+  JSON.stringify(failure),
+);
+
+/** The agent's log reader has read one attempt, and the others differ from it only in their names and times. */
+function spooled(pod: number, attempt: number) {
+  const values = { ...podIdentity(plan, pod), sandbox: sandboxId(pod, attempt), time: Date.now() };
+  return MODEL_FAILURES.map((json) => json.replace(MODEL_VALUE, (value) => values[FIELD_OF[value]]));
+}
+
 function spoolInMemory(stream: string) {
   return {
     stream,
     acknowledged: 0,
     waiting: [] as string[],
+    get last() {
+      return this.acknowledged + this.waiting.length;
+    },
     agreesWith: () => true,
     acknowledge(committed: number) {
       this.acknowledged += this.waiting.splice(0, committed - this.acknowledged).length;
@@ -84,13 +103,7 @@ function simulate(node: number, url: string, directory: string) {
   return {
     spool,
     fail(pod: number, attempt: number) {
-      const failures = logged({
-        ...podIdentity(plan, pod),
-        sandbox: sandboxId(pod, attempt),
-        plugin: PLUGIN,
-        error: ERROR,
-      });
-      spool.waiting.push(...failures.map((failure) => JSON.stringify(failure)));
+      spool.waiting.push(...spooled(pod, attempt));
       uplink.wake('failures');
     },
     start(pod: number) {

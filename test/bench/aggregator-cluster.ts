@@ -1,6 +1,6 @@
 // A load process: the stand-in API server, with the cluster's nodes, pods and events.
 import { startFakeApiServer } from '../support/fake-api-server.ts';
-import { bulkyPod, eventObject, nodeObject, sandboxError } from '../support/kube-objects.ts';
+import { BULK, eventObject, nodeObject, podObject, sandboxError, withBulk } from '../support/kube-objects.ts';
 import {
   ERROR,
   NAMESPACE,
@@ -17,13 +17,21 @@ import {
 
 let api: Awaited<ReturnType<typeof startFakeApiServer>>;
 let plan: Plan;
+const LABELS = { 'app.kubernetes.io/name': 'service-1000-6d4cf56db6', 'pod-template-hash': '6d4cf56db6' };
 const account = (name: string) => `system:serviceaccount:${NAMESPACE}:${name}`;
-const podAt = (pod: number, more = {}) => bulkyPod(pod, plan.nodes, { ...podIdentity(plan, pod), ...more });
+
+// A real API server has a machine of its own. This one writes the bulk that all pods share only once, and pastes it in.
+const podAt = (pod: number, more = {}) =>
+  withBulk(podObject({ ...podIdentity(plan, pod), labels: LABELS, ...more }), { managedFields: 0, env: 0 });
+const PASTED = Object.entries(BULK).map(([key, value]) => [`"${key}":0`, `"${key}":${JSON.stringify(value)}`]);
+const serialize = (value: unknown) =>
+  PASTED.reduce((json, [mark, bulk]) => json.replaceAll(mark, () => bulk), JSON.stringify(value));
 
 obey({
   async start(nodes: number) {
     plan = planFor(nodes);
     api = await startFakeApiServer();
+    api.serialize = serialize;
     api.generate('nodes', nodes, (node) => nodeObject(nodeName(node)));
     api.generate('pods', plan.running, (pod) => podAt(pod));
     api.tokens.set(READER_TOKEN, { username: account('reader') });

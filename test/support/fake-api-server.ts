@@ -73,6 +73,8 @@ export class FakeApiServer {
   allows: (call: ApiCall) => boolean = () => true;
   /** The loopback port to which a pod's port is forwarded. */
   forwardTo = (port: number) => port;
+  /** Writes each answer and each change. */
+  serialize: (value: unknown) => string = JSON.stringify;
 
   private readonly objects = new Map<string, Map<string, any>>();
   private readonly generated = new Map<string, { count: number; make: (index: number) => object }>();
@@ -175,7 +177,7 @@ export class FakeApiServer {
 
   private tell(response: http.ServerResponse, call: ApiCall, type: string, object: any) {
     if (call.resource === pluralOf(object) && matches(call, object)) {
-      response.write(`${JSON.stringify({ type, object })}\n`);
+      response.write(`${this.serialize({ type, object })}\n`);
     }
   }
 
@@ -191,7 +193,7 @@ export class FakeApiServer {
     this.calls.push(call);
     const answer = (await this.intercept(call)) ?? this.refusal(call) ?? this.answer(call);
     response.writeHead(answer?.[0] ?? 200, { 'content-type': 'application/json' });
-    if (answer) response.end(JSON.stringify(answer[1]));
+    if (answer) response.end(this.serialize(answer[1]));
     else this.watch(call, response);
   }
 

@@ -73,8 +73,12 @@ export function bulkyPod(index: number, nodeCount: number, options: Partial<PodO
     owner,
     ...options,
   });
-  Object.assign(pod.metadata, { managedFields: MANAGED_FIELDS });
-  Object.assign(pod.spec.containers[0], { env: ENVIRONMENT });
+  return withBulk(pod, BULK);
+}
+
+export function withBulk(pod: ReturnType<typeof podObject>, { managedFields, env }: Record<string, unknown>) {
+  Object.assign(pod.metadata, { managedFields });
+  Object.assign(pod.spec.containers[0], { env });
   return pod;
 }
 
@@ -90,6 +94,7 @@ const MANAGED_FIELDS = ['kube-controller-manager', 'kubelet'].map((manager) => (
     ENVIRONMENT.map(({ name }) => [`k:{"name":"${name}"}`, { '.': {}, 'f:name': {}, 'f:value': {} }]),
   ),
 }));
+export const BULK = { managedFields: MANAGED_FIELDS, env: ENVIRONMENT };
 
 export function nodeObject(
   name: string,

@@ -1,5 +1,7 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
 import { createKubeletLogReader } from '../../core/formats/kubelet-log.ts';
+import { addFolded } from '../../core/formats/restatement.ts';
+import type { Failure } from '../../core/model/failure.ts';
 
 export interface LogOptions {
   lines: number;
@@ -91,7 +93,11 @@ export function failedAttempt(attempt: number, podIndex: number): Statement[] {
 
 /** What an agent's log reader makes of an attempt that fails now. */
 export function logged(attempt: Attempt, now = Date.now()) {
-  return attemptStatements(attempt).flatMap((statement) => reader.push(logLine(statement, now), now, now));
+  const failures: Failure[] = [];
+  for (const statement of attemptStatements(attempt)) {
+    for (const failure of reader.push(logLine(statement, now), now, now)) addFolded(failures, failure);
+  }
+  return failures;
 }
 
 /** The four lines of one failed attempt. */
