@@ -1,4 +1,4 @@
-import { pushBounded } from './bounded.ts';
+import { appended, pushBounded } from './bounded.ts';
 import type { Attempt, Episode, State, Strand } from './state.ts';
 import { SECOND } from './time.ts';
 
@@ -36,20 +36,18 @@ export function countLogged(state: State, episode: Episode, strand: Strand, atte
   }
   if (wasCounted(episode, attempt.time)) return;
   strand.attemptsInLogs++;
-  const oldest = pushBounded(episode.recent, { ...attempt }, MAX_RECENT_ATTEMPTS)?.time ?? null;
+  const oldest = episode.recent.at(-MAX_RECENT_ATTEMPTS)?.time ?? null;
+  episode.recent = appended(episode.recent, { ...attempt }, MAX_RECENT_ATTEMPTS);
   if (oldest !== null && state.mode === 'past') rememberCounted(episode, oldest);
 }
 
 export function countEvent(episode: Episode, strand: Strand, key: string, total: number): void {
-  // The prefix keeps a key such as `__proto__` an ordinary one, and the keys in order of arrival.
-  const name = `:${key}`;
-  const known = episode.series[name] ?? 0;
+  const { series } = episode;
+  const at = series.findIndex((event) => event.key === key);
+  const known = series[at]?.total ?? 0;
   if (total <= known) return;
   strand.attemptsInEvents += total - known;
-  delete episode.series[name];
-  episode.series[name] = total;
-  const names = known === 0 ? Object.keys(episode.series) : [];
-  if (names.length > MAX_SERIES) delete episode.series[names[0] ?? ''];
+  episode.series = appended(at === -1 ? series : series.toSpliced(at, 1), { key, total }, MAX_SERIES);
 }
 
 /** Logs and events tell of the same attempts, and either may miss some. */

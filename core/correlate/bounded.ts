@@ -4,6 +4,11 @@ export function pushBounded<T>(list: T[], item: T, limit: number): T | undefined
   return list.length > limit ? list.shift() : undefined;
 }
 
+/** A copy with one more, and without the oldest beyond the limit. `push` would leave room for 16 in each pod's list. */
+export function appended<T>(list: readonly T[], item: T, limit: number): T[] {
+  return (list.length < limit ? list : list.slice(1)).concat([item]);
+}
+
 export function take<T>(items: Iterable<T>, limit: number, wanted: (item: T) => boolean = () => true): T[] {
   const taken: T[] = [];
   for (const item of items) {

@@ -18,3 +18,18 @@ export function byNodes<T>(
     return result;
   };
 }
+
+/** The same for a result about the whole cluster, which holds for as long as `versionOf` gives the same. */
+export function byVersion<T>(
+  versionOf: (state: State) => number | string,
+  compute: (state: State) => T,
+): (state: State) => T {
+  const known = new WeakMap<State, { version: number | string; result: T }>();
+  return (state) => {
+    const [last, version] = [known.get(state), versionOf(state)];
+    if (last?.version === version) return last.result;
+    const result = compute(state);
+    known.set(state, { version, result });
+    return result;
+  };
+}

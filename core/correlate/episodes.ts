@@ -27,7 +27,7 @@ export function newEpisode(state: State, node: NodeTrack, pod: PodTrack | null, 
     countedAs: null,
     recent: [],
     counted: [],
-    series: {},
+    series: [],
     startedAt: state.now,
     heardAt: state.now,
     endedAt: null,
@@ -48,6 +48,12 @@ function incidentFor(state: State, episode: Episode, verdict: Verdict): LiveInci
   return fitting.find((incident) => incident === episode.incident) ?? fitting[0] ?? openIncident(state, verdict);
 }
 
+/** Spares the search for most of a storm's failures, whose verdict is the same as at the last attempt. */
+function stillFits(state: State, { node, verdict }: Episode, incident: LiveIncident): boolean {
+  if (state.mode !== 'live' || node.findings.size > 0 || incident.resolvedAt !== null) return false;
+  return incident.family === verdict?.family && compatible(incident, verdict);
+}
+
 const JUDGED = ['cause', 'family', 'scope', 'subject', 'plugin', 'network'] as const;
 
 function sameVerdict(one: Verdict, other: Verdict): boolean {
@@ -59,8 +65,10 @@ export function place(state: State, episode: Episode, hasNews = true): void {
   const { incident: before, verdict: earlier } = episode;
   const verdict = judge(state, episode);
   const stands = earlier !== null && sameVerdict(earlier, verdict);
-  episode.verdict = verdict;
-  const incident = incidentFor(state, episode, verdict);
+  // An equal verdict is kept, so that the new one dies young.
+  if (!stands || earlier.explained !== verdict.explained || earlier.until !== verdict.until) episode.verdict = verdict;
+  const incident =
+    stands && before && stillFits(state, episode, before) ? before : incidentFor(state, episode, verdict);
   if (incident === before) {
     if (hasNews || !stands || episode.countedAs !== countsAs(episode)) refresh(state, episode);
     return;

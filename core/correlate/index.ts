@@ -1,5 +1,5 @@
 export { apply, finish } from './apply.ts';
-export { changedPods, restore, takeChanges } from './persist.ts';
+export { canOfferAgain, changedPods, offerPodsAgain, restore, takeChanges, takePods } from './persist.ts';
 export {
   failureTotals,
   incidentNamespaces,
@@ -12,5 +12,6 @@ export {
 export { createState, type State } from './state.ts';
 export { isBehind, REOPEN_WINDOW_MS } from './time.ts';
 export { compareIncidents, incidentDetail, listIncidents } from './view/incident.ts';
-export { countNodes, describeNode, listNodes, nodeDetail } from './view/node.ts';
+export { countNodes, listNodes } from './view/node-list.ts';
+export { describeNode, nodeDetail } from './view/node.ts';
 export { answerPod } from './view/pod.ts';

@@ -10,6 +10,7 @@ import { outcomeInRuntime } from './recovery.ts';
 import type { NodeTrack, State } from './state.ts';
 import { strandKey } from './strands.ts';
 import { moment, SECOND } from './time.ts';
+import { checkSummary } from './view/node-list.ts';
 
 /** Below this, an offset is network delay rather than a wrong clock. */
 const CLOCK_TOLERANCE_MS = 2 * SECOND;
@@ -19,6 +20,7 @@ const STARTING_UP = /may not have completed yet|has yet to be successful/;
 function reconsider(state: State, node: NodeTrack): void {
   syncFindings(state, node);
   trackReadiness(state, node);
+  checkSummary(state, node);
   reviewNode(state, node);
 }
 
@@ -125,6 +127,17 @@ function noteConfigChanges(state: State, node: NodeTrack, before: CniFacts | nul
   }
 }
 
+/** Each report lists all sandboxes again. With the older copy of each kept, the new one dies young. */
+function keepKnown(before: Sandbox[] | null, after: Sandbox[] | null): Sandbox[] | null {
+  if (!after) return null;
+  const known = new Map(before?.map((sandbox) => [sandbox.id, sandbox]));
+  return after.map(({ id, namespace, name, uid, ready, createdAt }) => {
+    const old = known.get(id);
+    const isSame = old?.ready === ready && old.createdAt === createdAt && old.uid === uid && old.name === name;
+    return isSame && old.namespace === namespace ? old : { id, namespace, name, uid, ready, createdAt };
+  });
+}
+
 function noteSandboxes(state: State, node: NodeTrack, before: Sandbox[] | null, after: Sandbox[]): void {
   const newest = after.reduce((time, { ready, createdAt }) => Math.max(time, ready ? createdAt : 0), 0);
   if (newest + node.clockOffset > (node.lastSandbox?.time ?? 0) && newest > 0)
@@ -151,7 +164,8 @@ export function applyReport(
   node.agent = 'connected';
   bringBack(state, node);
   node.clockOffset = Math.abs(clockOffset) < CLOCK_TOLERANCE_MS ? 0 : clockOffset;
-  node.facts = { ...node.facts, ...facts };
+  const sandboxes = keepKnown(sandboxesBefore, dataOf(facts.sandboxes));
+  node.facts = { ...node.facts, ...facts, ...(sandboxes && { sandboxes: { status: 'ok', data: sandboxes } }) };
   node.reported = findings ?? node.reported;
   if (facts.cni) {
     const cni = dataOf(facts.cni);
@@ -161,7 +175,6 @@ export function applyReport(
   }
   // The Node is the authority on boots; two sources that lag each other would show each reboot twice.
   if (!state.kubernetes && !node.api) noteBoot(state, node, dataOf(facts.host)?.bootId ?? null);
-  const sandboxes = dataOf(facts.sandboxes);
   if (sandboxes) noteSandboxes(state, node, sandboxesBefore, sandboxes);
   reconsider(state, node);
 }

@@ -40,6 +40,7 @@ export function nodeNamed(state: State, name: string | null): NodeTrack {
     notReadyStrand: null,
     startingUp: false,
     joiningUntil: null,
+    summary: null,
   };
   state.nodes.set(node.name, node);
   state.clusterVersion++;
@@ -54,7 +55,9 @@ export function isRealNode(state: State, { name, api, agent, removed }: NodeTrac
 export function forgetAbsentNodes(state: State): void {
   for (const node of state.nodes.values()) {
     if (node.name === '' || isRealNode(state, node)) continue;
-    if (node.incidents.size + node.stuck.size + Object.keys(node.facts).length === 0) state.nodes.delete(node.name);
+    if (node.incidents.size + node.stuck.size + Object.keys(node.facts).length > 0) continue;
+    state.nodes.delete(node.name);
+    state.clusterVersion++;
   }
 }
 

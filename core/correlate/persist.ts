@@ -2,25 +2,16 @@ import type { Finding } from '../model/finding.ts';
 import type { Changes, IncidentRecord, MemberRecord, Snapshot } from '../model/records.ts';
 import { drain } from './bounded.ts';
 import { byNodes } from './by-nodes.ts';
-import { newEpisode } from './episodes.ts';
 import { attachFinding, findingKey } from './findings.ts';
 import { addToIndexes, blankIncident, shareOf } from './incidents.ts';
 import { settle } from './lifecycle.ts';
-import { attach } from './membership.ts';
 import { AGENT_SILENT, nodeNamed, trackReadiness } from './nodes.ts';
 import { podFor } from './pods.ts';
-import type { Episode, LiveIncident, PodTrack, State } from './state.ts';
-import { sharedDiagnosis } from './strands.ts';
-import { lookAgain, MINUTE, REOPEN_WINDOW_MS } from './time.ts';
+import { restoreEpisode, type SavedEpisode, saveEpisode } from './saved-episode.ts';
+import type { Episode, LiveIncident, State } from './state.ts';
 import { activityOf, memberOf, viewOf } from './view/incident.ts';
 
-/** Stored with users' history: a change to these shapes must still read the old ones. */
-type SavedEpisode = Pick<Episode, 'strands' | 'verdict' | 'recent' | 'series' | 'startedAt' | 'heardAt' | 'endedAt'> & {
-  lead: number;
-  node: string;
-  goneAt: number | null;
-};
-
+/** Stored with users' history: a change to this shape must still read the old one. */
 const SAVED_FIELDS = [
   'mergedIds',
   'cause',
@@ -46,41 +37,7 @@ type SavedIncident = Pick<LiveIncident, (typeof SAVED_FIELDS)[number]> & {
   podless: SavedEpisode[];
 };
 
-/** The four lines of one attempt may straddle a restart; older attempts will not be told of again. */
-const SAVED_ATTEMPTS = 4;
 const FINDINGS_WITH_EVIDENCE = 5;
-const RESTART_GRACE_MS = MINUTE;
-
-function saveEpisode({
-  strands,
-  lead,
-  verdict,
-  recent,
-  series,
-  startedAt,
-  heardAt,
-  endedAt,
-  node,
-  pod,
-}: Episode): SavedEpisode {
-  return {
-    // The incident keeps samples of the messages, which are most of an episode's size.
-    strands: strands.map((strand) => ({
-      ...strand,
-      operations: [...strand.operations],
-      message: pod ? '' : strand.message,
-    })),
-    lead: strands.indexOf(lead),
-    verdict,
-    recent: recent.slice(-SAVED_ATTEMPTS),
-    series: { ...series },
-    startedAt,
-    heardAt,
-    endedAt,
-    node: node.name,
-    goneAt: pod?.goneAt ?? null,
-  };
-}
 
 /** A copy deep enough that later input does not change it. */
 function pickSaved(source: Pick<LiveIncident, (typeof SAVED_FIELDS)[number]>): typeof source {
@@ -124,6 +81,7 @@ function aliasRecord(state: State, id: string): IncidentRecord[] {
 function addMember(members: MemberRecord[], episode: Episode, isRetired: boolean): void {
   const { key, incident, pod } = episode;
   if (!incident || !pod) return;
+  incident.published = true;
   const saved = isRetired ? null : saveEpisode(episode);
   members.push({ key, incidentId: incident.id, member: memberOf(episode, pod), saved });
 }
@@ -133,70 +91,39 @@ export function changedPods({ changed }: State): number {
   return changed.episodes.size + changed.retired.size;
 }
 
-/** With a limit on the pods, what has been taken is a whole picture only once no `changedPods` are left. */
-export function takeChanges(state: State, limit = Infinity): Changes {
-  const { incidents, aliases, episodes, retired } = state.changed;
+/** With a limit, what has been taken is a whole picture only once no `changedPods` are left. */
+export function takePods(state: State, limit: number): Changes {
+  const { episodes, retired } = state.changed;
   const members: MemberRecord[] = [];
   for (const episode of drain(retired, limit)) {
     episodes.delete(episode);
     addMember(members, episode, true);
   }
   for (const episode of drain(episodes, limit - members.length)) addMember(members, episode, false);
+  return { incidents: [], members, removedMembers: state.removedMembers.splice(0) };
+}
+
+/** The changed incidents, and up to `limit` changed pods. */
+export function takeChanges(state: State, limit = Infinity): Changes {
+  const { incidents, aliases } = state.changed;
   return {
+    ...takePods(state, limit),
     incidents: [
       ...drain(incidents, Infinity).map((incident) => incidentRecord(state, incident)),
       ...drain(aliases, Infinity).flatMap((id) => aliasRecord(state, id)),
     ],
-    members,
-    removedMembers: state.removedMembers.splice(0),
   };
 }
 
-function restoreEpisode(
-  state: State,
-  incident: LiveIncident,
-  saved: SavedEpisode,
-  pod: PodTrack | null,
-  key?: string,
-): void {
-  const { node: nodeName, goneAt, verdict, startedAt, heardAt, endedAt } = saved;
-  const strands = saved.strands.map((strand) => ({
-    ...strand,
-    diagnosis: sharedDiagnosis(state, strand.diagnosis),
-    operations: [...strand.operations],
-  }));
-  const lead = strands[saved.lead];
-  if (!lead) return;
-  const node = nodeNamed(state, nodeName);
-  const episode = newEpisode(state, node, pod, lead);
-  const [recent, series] = [saved.recent.map((attempt) => ({ ...attempt })), { ...saved.series }];
-  Object.assign(episode, {
-    key: key ?? episode.key,
-    strands,
-    lead,
-    verdict,
-    recent,
-    series,
-    startedAt,
-    heardAt,
-    endedAt,
-  });
-  state.serial = Math.max(state.serial, ...strands.map(({ last }) => last.order));
-  if (pod) {
-    const slot = lead.operation === 'phase' ? 'regression' : 'episode';
-    if ((pod[slot]?.startedAt ?? 0) <= episode.startedAt) pod[slot] = episode;
-    Object.assign(pod, { node: node.name || null, goneAt });
-  } else if (episode.endedAt === null || !node.podless.has(lead.key)) {
-    node.podless.set(lead.key, episode);
+/** Whether `offerPodsAgain` will give this pod's record anew, at any time in the next minutes. */
+export function canOfferAgain(state: State, { incidentId, saved }: MemberRecord): boolean {
+  return saved !== null && state.incidentsById.get(incidentId)?.resolvedAt === null;
+}
+
+export function offerPodsAgain(state: State): void {
+  for (const { episodes } of state.incidents) {
+    for (const episode of episodes) if (episode.pod) state.changed.episodes.add(episode);
   }
-  attach(state, incident, episode);
-  if (episode.endedAt === null) node.stuck.add(episode);
-  // Agents and the API get time to speak before anything is taken to have gone quiet.
-  lookAgain(
-    state,
-    episode,
-    episode.endedAt === null ? state.now + RESTART_GRACE_MS : episode.endedAt + REOPEN_WINDOW_MS,
-  );
 }
 
 function restoreIncident(state: State, record: IncidentRecord, members: MemberRecord[]): void {

@@ -91,7 +91,7 @@ function succeeds(api: PodState, known: PodTrack): boolean {
 
 function trackFor(state: State, api: PodState): PodTrack {
   const mirrored = api.staticUid === undefined ? undefined : state.podsByUid.get(api.staticUid);
-  const known = mirrored && !mirrored.api ? mirrored : podFor(state, api);
+  const known = mirrored && !mirrored.api ? mirrored : findPod(state, api) && podFor(state, api);
   const pod = known && !succeeds(api, known) ? known : newPod(state, api);
   const namesake = state.podsByName.get(podLabel(pod));
   if (namesake !== pod) {

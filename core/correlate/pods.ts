@@ -21,18 +21,17 @@ export function findPod(state: State, ref: PodRef): PodTrack | undefined {
   return isAnother ? undefined : namesake;
 }
 
-const own = (text: string | null): string | null => (text === null ? null : detach(text));
-
 export function indexByName(state: State, pod: PodTrack): void {
   state.podsByName.set(podLabel(pod), pod);
   if (state.mode !== 'live') state.podsByBareName.set(pod.name, pod);
 }
 
-export function newPod(state: State, ref: PodRef & { name: string }): PodTrack {
+/** Keeps the strings that it is given, so they must not be slices of a longer text. */
+export function newPod(state: State, { namespace, name, uid }: PodRef & { name: string }): PodTrack {
   const pod: PodTrack = {
-    namespace: own(ref.namespace),
-    name: detach(ref.name),
-    uid: own(ref.uid),
+    namespace,
+    name,
+    uid,
     node: null,
     api: null,
     started: null,
@@ -53,7 +52,11 @@ export function newPod(state: State, ref: PodRef & { name: string }): PodTrack {
 export function podFor(state: State, ref: PodRef | null): PodTrack | null {
   if (ref === null) return null;
   const pod = findPod(state, ref);
-  if (!pod) return ref.name === null ? null : newPod(state, { namespace: ref.namespace, name: ref.name, uid: ref.uid });
+  if (!pod) {
+    const { namespace, name, uid } = ref;
+    if (name === null) return null;
+    return newPod(state, { namespace: namespace && detach(namespace), name: detach(name), uid: uid && detach(uid) });
+  }
   if (pod.uid === null && ref.uid !== null) {
     pod.uid = detach(ref.uid);
     state.podsByUid.set(pod.uid, pod);

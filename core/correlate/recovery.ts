@@ -77,6 +77,7 @@ function startedSince({ lead, node, heardAt }: Episode, pod: PodTrack): boolean 
   if (isSilence(lead) && (hasSandbox(pod, node) || (pod.started?.time ?? -1) >= (lead.first ?? 0))) return true;
   if (pod.started && isAfter(pod.started, lead.last)) return true;
   const failedAt = (lead.last.time ?? heardAt) - CLOCK_SLACK_MS;
+  if ((node.lastSandbox?.time ?? 0) < failedAt) return false;
   return (
     sandboxesOf(pod, node)?.some(({ ready, createdAt }) => ready && createdAt + node.clockOffset >= failedAt) ?? false
   );

@@ -1,3 +1,4 @@
+import type { NodeSummary } from '../model/api.ts';
 import type { CauseId, CauseScope, Details, Operation, Severity } from '../model/cause.ts';
 import type { Attachment, NodeState, PodState } from '../model/cluster.ts';
 import type { Catalogue, Diagnosis } from '../model/diagnosis.ts';
@@ -74,8 +75,8 @@ export interface Episode {
   recent: Attempt[];
   /** Periods whose attempts have been counted and have left `recent`. */
   counted: Array<{ from: number; to: number }>;
-  /** Each event's running total. */
-  series: Record<string, number>;
+  /** Each event's running total, the latest last. Replaced, never changed. */
+  series: ReadonlyArray<{ key: string; total: number }>;
   startedAt: number;
   heardAt: number;
   endedAt: number | null;
@@ -139,6 +140,8 @@ export interface NodeTrack {
   startingUp: boolean;
   /** Until when trouble is expected of it, if it was seen joining the cluster. */
   joiningUntil: number | null;
+  /** As it was last listed, for as long as that holds. */
+  summary: NodeSummary | null;
 }
 
 export interface Span {
@@ -228,6 +231,8 @@ export interface State {
   podsAwaitingReadyNode: number;
   /** Rises when anything changes that an incident is compared with. */
   clusterVersion: number;
+  /** Rises when a node's summary no longer holds. */
+  summariesVersion: number;
 
   /** By every id that leads to them. */
   incidentsById: Map<string, LiveIncident>;
@@ -264,6 +269,7 @@ export function createState({ catalogue, mode, kubernetes, slice = Infinity }: O
     configCounts: new Map(),
     podsAwaitingReadyNode: 0,
     clusterVersion: 0,
+    summariesVersion: 0,
     incidentsById: new Map(),
     incidents: new Set(),
     incidentsByScope: new Map(),

@@ -71,7 +71,7 @@ function startsAfresh(state: State, episode: Episode, sighting: Sighting): boole
 }
 
 function succeed(state: State, before: Episode, episode: Episode): void {
-  episode.series = { ...before.series };
+  episode.series = before.series;
   if (before.endedAt !== null) return;
   if (before.lead.key !== episode.lead.key)
     episode.strands.unshift({ ...before.lead, attemptsInLogs: 0, attemptsInEvents: 0 });

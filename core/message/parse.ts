@@ -22,13 +22,25 @@ export interface ParsedMessage {
   plugins: Array<string | null>;
 }
 
+/** An escape, a character class, or the opening of a group that captures. */
+const SYNTAX = /\\.|\[(?:\\.|[^\]])*\]|(\((?!\?))/g;
+const withoutCaptures = (source: string): string => source.replace(SYNTAX, (token, group) => (group ? '(?:' : token));
+
 // One pass for all layers. None starts inside a word, and saying so spares trying them all at most positions.
-const ANY_LAYER = new RegExp(`(?<!\\w)(?:${LAYERS.map(({ pattern }) => `(${pattern.source})`).join('|')})`, 'g');
-const GROUPS: Array<{ layer: Layer; group: number }> = [];
-let nextGroup = 1;
-for (const layer of LAYERS) {
-  GROUPS.push({ layer, group: nextGroup });
-  nextGroup += 1 + (layer.captures?.length ?? 0);
+// With their 150 groups in it, this would take four times as long.
+const ANY_LAYER = new RegExp(
+  `(?<!\\w)(?:${LAYERS.map(({ pattern }) => withoutCaptures(pattern.source)).join('|')})`,
+  'g',
+);
+const MATCHERS = LAYERS.map((layer) => ({ layer, here: new RegExp(layer.pattern.source, 'y') }));
+
+function layerAt(text: string, index: number): { layer: Layer; match: RegExpExecArray } | null {
+  for (const { layer, here } of MATCHERS) {
+    here.lastIndex = index;
+    const match = here.exec(text);
+    if (match) return { layer, match };
+  }
+  return null;
 }
 
 const PUNCTUATION = /^[ :;,"'[]{0,12}$/;
@@ -64,9 +76,9 @@ function capture(parsed: ParsedMessage, kind: Capture, value: string, words: str
   }
 }
 
-function enter(parsed: ParsedMessage, layer: Layer, match: RegExpExecArray, group: number): void {
+function enter(parsed: ParsedMessage, layer: Layer, match: RegExpExecArray): void {
   layer.captures?.forEach((kind, index) => {
-    const value = match[group + 1 + index];
+    const value = match[1 + index];
     if (value) capture(parsed, kind, value, match[0]);
   });
   parsed.operation ??= layer.operation ?? null;
@@ -91,16 +103,15 @@ function unwrap(parsed: ParsedMessage): string {
   const { text } = parsed;
   let start = 0;
   ANY_LAYER.lastIndex = 0;
-  for (let match = ANY_LAYER.exec(text); match !== null; match = ANY_LAYER.exec(text)) {
-    const groups = match;
-    const found = GROUPS.find(({ group }) => groups[group] !== undefined);
-    if (found === undefined) break;
-    const { layer, group } = found;
+  for (let any = ANY_LAYER.exec(text); any !== null; any = ANY_LAYER.exec(text)) {
+    const found = layerAt(text, any.index);
+    if (found === null) break;
+    const { layer, match } = found;
     const before = text.slice(start, match.index);
     const adjacent = PUNCTUATION.test(before);
     if (!adjacent && startsAnother(parsed, layer, before)) return before;
     if (adjacent || layer.only === undefined || (layer.only === 'header' && parsed.stage === null)) {
-      enter(parsed, layer, match, group);
+      enter(parsed, layer, match);
       start = ANY_LAYER.lastIndex;
     }
   }

@@ -83,7 +83,7 @@ function addProgress(pod: PodState, spec: Fields, status: Fields): void {
 
   if (isInitializing(readList(spec.initContainers), initStatuses)) pod.initializing = true;
   const waiting = states.map((state) => state.waiting).find(isFields);
-  if (waiting) pod.waiting = { reason: readName(waiting.reason) ?? '', message: readMessage(waiting.message) };
+  if (waiting) pod.waiting = { reason: sharedName(waiting.reason) ?? '', message: readMessage(waiting.message) };
 }
 
 function isInitializing(containers: Fields[], statuses: Fields[]): boolean {

@@ -6,7 +6,7 @@ import { AGENT_SILENT, dataOf } from '../nodes.ts';
 import { quietUntil } from '../quiet.ts';
 import type { LiveIncident, NodeTrack, State } from '../state.ts';
 import { isSilence } from '../strands.ts';
-import { realNodes } from './node.ts';
+import { realNodes } from './node-list.ts';
 
 const NODES_NAMED = 3;
 
@@ -86,16 +86,6 @@ export function summarize(state: State, incident: LiveIncident, subject: string 
   return `${title}${subject ? ` (${subject})` : ''}${effect === '' ? '' : `: ${effect}`}${drain}.`;
 }
 
-const totals = new WeakMap<State, { clusterVersion: number; total: number }>();
-
-function nodeTotal(state: State): number {
-  const known = totals.get(state);
-  if (known?.clusterVersion === state.clusterVersion) return known.total;
-  const total = realNodes(state).length;
-  totals.set(state, { clusterVersion: state.clusterVersion, total });
-  return total;
-}
-
 function haveOwnConfig(state: State, nodes: NodeTrack[]): boolean {
   const fingerprints = new Set(nodes.map((node) => dataOf(node.facts.cni)?.active?.fingerprint));
   const [shared] = fingerprints;
@@ -124,7 +114,7 @@ function compareNow(state: State, incident: LiveIncident, share: string): string
 export function compare(state: State, incident: LiveIncident): string | null {
   const { nodes } = failingNodes(state, incident);
   const knowsCluster = state.listed.has('nodes') || state.mode === 'live';
-  const total = knowsCluster && incident.scope !== 'pod' ? nodeTotal(state) : 0;
+  const total = knowsCluster && incident.scope !== 'pod' ? realNodes(state).length : 0;
   if (nodes.length === 0 || total < 2) return null;
   const share = `on ${nodes.length} of ${Math.max(total, nodes.length)} nodes`;
   // Readiness and configs as they are now say nothing of an incident that is over.
