@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { Input } from '../core/model/input.ts';
+import type { Pace } from './pace.ts';
 
 export interface KubeOptions {
   /** Without it: KUBECONFIG, ~/.kube/config, then the pod's service account. */
@@ -51,7 +52,7 @@ export interface KubeClient {
   /** One paged list, cut down as it arrives. Rejects with the missing right named. */
   list(resource: WatchedResource, namespace: string | null, emit: (input: Input) => void): Promise<void>;
   /** Lists and then follows all four resources, across disconnects and expired versions. */
-  watchCluster(emit: (input: Input) => void): ClusterWatch;
+  watchCluster(emit: (input: Input) => void, pace?: Pace): ClusterWatch;
   /** Rejects only when the API server gave no verdict. */
   reviewToken(token: string, audience: string): Promise<{ identity: TokenIdentity } | { refused: string }>;
   /** One connection to a pod's port, until `signal` ends it. */

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as pause } from 'node:timers/promises';
-import type { Input } from '../core/model/input.ts';
 import { errorText } from '../core/text.ts';
 import type { ClusterWatch } from './client.ts';
 import { COLLECTIONS, NODES, PODS } from './collections.ts';
 import { Follower, type WatchTiming } from './follower.ts';
+import type { Outlet } from './inventory.ts';
 import type { Transport } from './transport.ts';
 
 export const DEFAULT_TIMING: WatchTiming = {
@@ -16,17 +16,17 @@ export const DEFAULT_TIMING: WatchTiming = {
   probeTimeoutMs: 10_000,
 };
 
-export function watchCluster(transport: Transport, emit: (input: Input) => void, timing: WatchTiming): ClusterWatch {
+export function watchCluster(transport: Transport, outlet: Outlet, timing: WatchTiming): ClusterWatch {
   const stopper = new AbortController();
   const { signal } = stopper;
   setMaxListeners(4 * COLLECTIONS.length, signal);
-  const pass = (input: Input): void => (signal.aborted ? undefined : emit(input));
-  const followers = COLLECTIONS.map((collection) => new Follower(transport, collection, pass, timing, signal));
+  const untilStopped: Outlet = { ...outlet, emit: (input) => (signal.aborted ? undefined : outlet.emit(input)) };
+  const followers = COLLECTIONS.map((collection) => new Follower(transport, collection, untilStopped, timing, signal));
   const essential = followers.filter(({ collection }) => collection === PODS || collection === NODES);
   let started = false;
   let silence: Follower['trouble'] = null;
 
-  /** In turn, so that an event finds its pod and a pod its node, and only one page is in memory. */
+  /** In turn, so that an event finds its pod and a pod its node, and few pages are in memory. */
   async function start(): Promise<void> {
     for (const follower of followers) await follower.start();
     started = true;

@@ -1,8 +1,7 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import type { Input } from '../core/model/input.ts';
 import { errorText } from '../core/text.ts';
 import { type Collection, PULLS } from './collections.ts';
-import { Inventory } from './inventory.ts';
+import { Inventory, type Outlet } from './inventory.ts';
 import { listAll } from './list.ts';
 import type { Transport } from './transport.ts';
 import { type Position, watchOnce } from './watch.ts';
@@ -35,11 +34,11 @@ export class Follower {
   constructor(
     private readonly transport: Transport,
     readonly collection: Collection,
-    private readonly emit: (input: Input) => void,
+    private readonly outlet: Outlet,
     private readonly timing: WatchTiming,
     private readonly stopped: AbortSignal,
   ) {
-    this.inventory = new Inventory(collection, emit);
+    this.inventory = new Inventory(collection, outlet);
     stopped.addEventListener('abort', () => this.reconnect());
   }
 
@@ -78,7 +77,7 @@ export class Follower {
     this.listed = true;
     if (this.absent) this.trouble = null;
     const news = !(this.absent && wasAbsent) && this.collection !== PULLS;
-    if (news) this.emit({ kind: 'listed', resource: this.collection.resource });
+    if (news) this.outlet.emit({ kind: 'listed', resource: this.collection.resource });
   }
 
   private async watch(onSteady: () => void): Promise<void> {

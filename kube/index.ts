@@ -6,6 +6,7 @@ import type { WatchTiming } from './follower.ts';
 import { Inventory } from './inventory.ts';
 import { loadTarget } from './kubeconfig.ts';
 import { listAll } from './list.ts';
+import { createPace } from './pace.ts';
 import { portForward } from './port-forward.ts';
 import { reviewToken } from './token-review.ts';
 import { createTransport } from './transport.ts';
@@ -21,10 +22,14 @@ export function createKubeClient(options: KubeOptions, timing: Partial<WatchTimi
     stream: (request, signal) => transport.open(request, signal),
     async list(resource, namespace, emit) {
       for (const collection of COLLECTIONS.filter((each) => each.resource === resource)) {
-        await listAll(transport, new Inventory(collection, emit), { namespace, consistent: false });
+        await listAll(transport, new Inventory(collection, { emit, pace: createPace() }), {
+          namespace,
+          consistent: false,
+        });
       }
     },
-    watchCluster: (emit) => watchCluster(transport, emit, { ...DEFAULT_TIMING, ...timing }),
+    watchCluster: (emit, pace = createPace()) =>
+      watchCluster(transport, { emit, pace }, { ...DEFAULT_TIMING, ...timing }),
     reviewToken: (token, audience) => reviewToken(transport, token, audience),
     portForward: (namespace, pod, port, signal) => portForward(target, credentials, { namespace, pod, port }, signal),
   };

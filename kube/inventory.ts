@@ -2,33 +2,37 @@ import type { Input } from '../core/model/input.ts';
 import { objectToInputs } from '../core/objects/index.ts';
 import { readFields, readName } from '../core/objects/read.ts';
 import type { Collection } from './collections.ts';
+import type { Pace } from './pace.ts';
 
-interface Known {
-  uid: string | null;
-  /** The list during or after which it was last seen. */
-  round: number;
+/** Whoever takes the inputs, and says how fast. */
+export interface Outlet {
+  emit(input: Input): void;
+  pace: Pace;
 }
 
 /** Passes objects on as inputs, and remembers just enough of them to tell what a later list lacks. */
 export class Inventory {
-  /** By `namespace/name`. */
-  private readonly known = new Map<string, Known>();
-  private round = 0;
+  /** Uids by `namespace/name`. */
+  private known = new Map<string, string | null>();
+  /** Those that were known when a list began, and that it has not shown yet. */
+  private unseen = new Map<string, string | null>();
 
   constructor(
     readonly collection: Collection,
-    private readonly emit: (input: Input) => void,
+    readonly outlet: Outlet,
   ) {}
 
   put(object: unknown): void {
     const identity = this.identify(object);
     if (identity) {
-      const earlier = this.known.get(identity.key);
+      const { key, uid } = identity;
+      const earlier = (this.unseen.has(key) ? this.unseen : this.known).get(key);
       // A StatefulSet's pod comes back under its old name.
-      if (earlier && earlier.uid !== identity.uid) this.forget(identity.key, earlier.uid);
-      this.known.set(identity.key, { uid: identity.uid, round: this.round });
+      if (earlier !== undefined && earlier !== uid) this.forget(key, earlier);
+      this.unseen.delete(key);
+      this.known.set(key, uid);
     }
-    for (const input of objectToInputs(object, this.collection.kind)) this.emit(input);
+    for (const input of objectToInputs(object, this.collection.kind)) this.outlet.emit(input);
   }
 
   remove(object: unknown): void {
@@ -37,11 +41,13 @@ export class Inventory {
   }
 
   beginList(): void {
-    this.round += 1;
+    // The last list may have broken off.
+    for (const [key, uid] of this.unseen) this.known.set(key, uid);
+    [this.unseen, this.known] = [this.known, new Map<string, string | null>()];
   }
 
   endList(): void {
-    for (const [key, { uid, round }] of this.known) if (round !== this.round) this.forget(key, uid);
+    for (const [key, uid] of this.unseen) this.forget(key, uid);
   }
 
   /** Null for events, whose expiry means nothing. */
@@ -55,9 +61,10 @@ export class Inventory {
 
   private forget(key: string, uid: string | null): void {
     this.known.delete(key);
+    this.unseen.delete(key);
     const [namespace = '', name = ''] = key.split('/');
-    if (this.collection.resource === 'pods') this.emit({ kind: 'pod-deleted', pod: { namespace, name, uid } });
-    else if (this.collection.resource === 'nodes') this.emit({ kind: 'node-deleted', name });
-    else this.emit({ kind: 'attachment-deleted', namespace, name });
+    if (this.collection.resource === 'pods') this.outlet.emit({ kind: 'pod-deleted', pod: { namespace, name, uid } });
+    else if (this.collection.resource === 'nodes') this.outlet.emit({ kind: 'node-deleted', name });
+    else this.outlet.emit({ kind: 'attachment-deleted', namespace, name });
   }
 }

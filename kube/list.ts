@@ -3,8 +3,7 @@ import { readFields, readString } from '../core/objects/read.ts';
 import { ATTACHMENTS, describeRight, pathOf } from './collections.ts';
 import { ApiError } from './errors.ts';
 import type { Inventory } from './inventory.ts';
-import { createPace } from './pace.ts';
-import { type Page, splitPage, withoutManagedFields } from './page.ts';
+import { type Page, parseObject, splitPage } from './page.ts';
 import { parseResponse, type RawResponse, type Transport } from './transport.ts';
 
 const PAGE_SIZE = 500;
@@ -28,14 +27,23 @@ export async function listAll(
   const { collection } = inventory;
   let restarts = 0;
   let token = '';
-  for (;;) {
-    if (token === '') inventory.beginList();
+  const ask = (): Promise<RawResponse> => {
     const path = pathOf(collection, options.namespace, { limit: String(PAGE_SIZE), ...(token && { continue: token }) });
-    const response = await fetchPage(transport, path, options.signal);
+    const answer = fetchPage(transport, path, options.signal);
+    // It may fail before anyone waits for it.
+    answer.catch(() => {});
+    return answer;
+  };
+  for (let answer = ask(); ;) {
+    if (token === '') inventory.beginList();
+    const response = await answer;
 
     if (response.status === 200) {
-      const { metadata } = await putPage(transport, inventory, response.bytes, options.signal);
+      const { metadata, items } = readPage(transport, inventory, response.bytes);
       token = continuation(metadata);
+      // The API server makes the next page while this one is read.
+      if (token !== '') answer = ask();
+      await putItems(inventory, items, options.signal);
       if (token !== '') continue;
       inventory.endList();
       return readString(readFields(metadata).resourceVersion);
@@ -50,23 +58,30 @@ export async function listAll(
     }
     // The refusal holds a token that goes on from the same place in a newer view.
     token = options.consistent ? '' : continuation(readFields(refusal.body).metadata);
+    answer = ask();
   }
 }
 
 const continuation = (metadata: unknown): string => readString(readFields(metadata).continue);
 
-async function putPage(transport: Transport, inventory: Inventory, bytes: Buffer, signal?: AbortSignal): Promise<Page> {
+function readPage(transport: Transport, inventory: Inventory, bytes: Buffer): Page {
   const page = splitPage(bytes);
   // Read as an empty list, a login page would say that every pod is gone.
   if (!page) {
     throw new Error(`${transport.server} answered with something other than a list of ${inventory.collection.plural}`);
   }
-  const pace = createPace(signal);
-  for (const item of page.items) {
-    await pace();
-    inventory.put(JSON.parse(withoutManagedFields(item)));
-  }
   return page;
+}
+
+async function putItems(inventory: Inventory, items: Buffer[], signal?: AbortSignal): Promise<void> {
+  for (const item of items) {
+    await inventory.outlet.pace();
+    signal?.throwIfAborted();
+    const object = parseObject(item);
+    if (object === undefined)
+      throw new Error(`the list of ${inventory.collection.plural} holds an item that is not JSON`);
+    inventory.put(object);
+  }
 }
 
 async function fetchPage(transport: Transport, path: string, signal?: AbortSignal): Promise<RawResponse> {

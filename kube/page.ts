@@ -16,23 +16,15 @@ function endOfString(bytes: Buffer, start: number): number {
   return at;
 }
 
-function endOfList(bytes: Buffer, start: number): number {
-  let depth = 0;
-  for (let at = start; at < bytes.length; at++) {
-    const byte = bytes[at];
-    if (byte === QUOTE) at = endOfString(bytes, at);
-    else if (byte === OPEN_LIST) depth += 1;
-    else if (byte === CLOSE_LIST && --depth === 0) return at;
-  }
-  return bytes.length;
-}
-
-/** An object's JSON with its managed fields emptied: nothing reads them, and they take most of the time to parse. */
-export function withoutManagedFields(bytes: Buffer): string {
+/**
+ * Parses an object with its managed fields emptied: nothing reads them, and they take most of the time. They seldom hold
+ * a `]`. A cut at one that is not their end leaves a quote or a bracket unmatched, and then the whole is parsed.
+ */
+export function parseObject(bytes: Buffer): unknown {
   const at = bytes.indexOf(MANAGED_FIELDS);
-  if (at === -1) return bytes.toString();
-  const start = at + MANAGED_FIELDS.length;
-  return bytes.toString('utf8', 0, start) + bytes.toString('utf8', endOfList(bytes, start - 1));
+  const [start, end] = [at + MANAGED_FIELDS.length, at === -1 ? -1 : bytes.indexOf(CLOSE_LIST, at)];
+  const lean = end === -1 ? undefined : parseJson(bytes.toString('utf8', 0, start) + bytes.toString('utf8', end));
+  return lean ?? parseJson(bytes.toString());
 }
 
 /** The start and end of each object in a list that is a field of the outermost object. */

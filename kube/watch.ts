@@ -1,14 +1,14 @@
-import { parseJson, readFields, readString } from '../core/objects/read.ts';
+import { readFields, readString } from '../core/objects/read.ts';
 import { describeRight, pathOf } from './collections.ts';
 import { ApiError, unreachable } from './errors.ts';
 import type { Inventory } from './inventory.ts';
-import { createPace } from './pace.ts';
-import { withoutManagedFields } from './page.ts';
+import { parseObject } from './page.ts';
 import { readResponse, type Transport } from './transport.ts';
 
 /** etcd holds no object over 1.5 MiB by default. */
 export const MAX_LINE_BYTES = 16 * 2 ** 20;
 const NEWLINE = 0x0a;
+const SPACE = 0x20;
 
 /** Where a watch stands. A null version means that only a new list can go on. */
 export interface Position {
@@ -51,11 +51,11 @@ export async function watchOnce(
   try {
     if (response.statusCode !== 200) return refuse(response.statusCode ?? 0, (await readResponse(response)).body);
     options.onOpen();
-    const pace = createPace(options.signal);
     for await (const line of lines(response)) {
-      await pace();
+      await inventory.outlet.pace();
+      options.signal.throwIfAborted();
       idle.refresh();
-      const { type, object } = readFields(line === null ? null : parseJson(line));
+      const { type, object } = readFields(line === null ? null : parseObject(line));
       if (type === 'ERROR') return refuse(Number(readFields(object).code), object);
       if (typeof type !== 'string') {
         // Watching again from here would only meet the same line.
@@ -81,16 +81,16 @@ function needsNewList(status: number, body: unknown): boolean {
 }
 
 /** Gives null for a line over the limit; the reader must stop there. */
-async function* lines(stream: AsyncIterable<Buffer>): AsyncGenerator<string | null> {
+async function* lines(stream: AsyncIterable<Buffer>): AsyncGenerator<Buffer | null> {
   let parts: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
       const rest = chunk.subarray(start, end);
-      const line = withoutManagedFields(size === 0 ? rest : Buffer.concat([...parts, rest]));
+      const line = size === 0 ? rest : Buffer.concat([...parts, rest]);
       [parts, size, start] = [[], 0, end + 1];
-      if (line.trim() !== '') yield line;
+      if (line.some((byte) => byte > SPACE)) yield line;
     }
     if (start < chunk.length) parts.push(chunk.subarray(start));
     size += chunk.length - start;
