@@ -46,7 +46,7 @@ export class Cluster {
     this.watch = kube.watchCluster((input) => {
       hub.apply(input);
       hub.guard('coverage', () => sessions.observe(input));
-    });
+    }, hub.pace);
     hub.whenLoaded(() => {
       const settings = { ...options, lastingStorage: historyLasts(options), watch: this };
       this.actions = startActions(hub, { request: (request) => this.act(request) }, settings);

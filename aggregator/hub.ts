@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { State } from '../core/correlate/index.ts';
 import type { IncidentRecord } from '../core/model/records.ts';
 import type { Input } from '../core/model/input.ts';
+import type { Pace } from '../kube/pace.ts';
 
 /** A map whose changes reach the store in the next commit, together with the incidents'. */
 export interface Shelf<T> {
@@ -15,6 +16,8 @@ export interface Shelf<T> {
 export interface Hub {
   readonly state: State;
   readonly log: Logger;
+  /** For every loop that feeds the hub. */
+  readonly pace: Pace;
   now(): number;
   apply(input: Input): void;
   shelf<T>(name: string): Shelf<T>;

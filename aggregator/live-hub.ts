@@ -1,19 +1,23 @@
 import type { Logger } from 'pino';
 import {
   apply,
+  canOfferAgain,
   changedPods,
   createState,
   incidentDetail,
   isBehind,
+  offerPodsAgain,
   REOPEN_WINDOW_MS,
   restore,
   type State,
   takeChanges,
+  takePods,
 } from '../core/correlate/index.ts';
 import type { Catalogue } from '../core/model/diagnosis.ts';
 import type { Input } from '../core/model/input.ts';
 import type { IncidentRecord, Snapshot } from '../core/model/records.ts';
 import { errorText } from '../core/text.ts';
+import { createPace } from '../kube/pace.ts';
 import type { Hub, Shelf } from './hub.ts';
 import type { BacklogLimits } from './store/backlog.ts';
 import { Committer, type StoreHealth } from './store/committer.ts';
@@ -22,7 +26,7 @@ import { type Store, UnusableStore } from './store/store.ts';
 const COMMIT_MS = 200;
 const TICK_MS = 1000;
 /** Pods to handle in one go; agents and the API have their turn in between. */
-const SLICE = 250;
+const SLICE = 100;
 const ERROR_LOG_MS = 10_000;
 const ABOUT_NODES = new Set<Input['kind']>(['report', 'agent', 'node', 'node-deleted']);
 
@@ -57,6 +61,7 @@ export class LiveHub implements Hub {
   readonly state: State;
   readonly log: Logger;
   readonly now: () => number;
+  readonly pace = createPace();
   /** Grows with every input, so an answer made at one revision is right until the next. */
   revision = 0;
   /** Grows only when incidents, nodes or silences have changed. */
@@ -86,7 +91,12 @@ export class LiveHub implements Hub {
       now,
       limits: backlogLimits,
       loadWindowMs: REOPEN_WINDOW_MS,
-      collect: (slices) => this.collect(slices * SLICE),
+      live: {
+        collect: (slices) => this.collect(slices * SLICE),
+        collectExcess: (slices) => this.collectExcess(slices * SLICE),
+        canOfferAgain: (record) => canOfferAgain(this.state, record),
+        offerAgain: () => offerPodsAgain(this.state),
+      },
       onLoaded: (snapshot, late) => (late ? this.catchUp(snapshot) : this.resume(snapshot)),
       onTakenOver: (reason) => this.supersede(reason),
     });
@@ -178,17 +188,20 @@ export class LiveHub implements Hub {
     if (isBehind(this.state)) this.nextSlice = setImmediate(() => this.lookAtWhatIsDue());
   }
 
-  private collect(pods: number): boolean {
-    let isWhole = true;
+  private collectExcess(pods: number): boolean {
+    if (changedPods(this.state) <= pods) return false;
+    this.guard('changes', () => this.committer.backlog.add(takePods(this.state, pods)));
+    return true;
+  }
+
+  private collect(pods: number): void {
     this.guard('changes', () => {
       const changes = takeChanges(this.state, pods);
       this.committer.backlog.add(changes);
-      isWhole = changedPods(this.state) === 0;
       if (changes.incidents.length === 0) return;
       this.news++;
       for (const listener of this.changeListeners) this.guard('change listener', () => listener(changes.incidents));
     });
-    return isWhole;
   }
 
   private resume(snapshot: Snapshot): void {
@@ -206,7 +219,7 @@ export class LiveHub implements Hub {
         ({ id, mergedInto, incident }) => incident.state === 'open' && !mergedInto && !incidentDetail(this.state, id),
       )
       .map((record) => closeAbandoned(record, this.now()));
-    this.committer.backlog.putBack({ incidents: abandoned, members: [], removedMembers: [] });
+    this.committer.backlog.putBack([{ incidents: abandoned, members: [], removedMembers: [] }]);
     this.touch();
     for (const listener of this.loadListeners.splice(0)) this.guard('load listener', listener);
   }

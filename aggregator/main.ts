@@ -4,6 +4,7 @@ import { errorText } from '../core/text.ts';
 import { VERSION } from '../core/version.ts';
 import { startAggregator } from './aggregator.ts';
 import { within } from './deadline.ts';
+import { tuneCollector } from './garbage-collector.ts';
 import type { AggregatorOptions } from './options.ts';
 
 /** Well inside Kubernetes' grace period. What is not committed by then is not acknowledged, so agents resend it. */
@@ -19,6 +20,7 @@ function createLog(level: string): Logger {
 
 /** Throws one clear line if it cannot start; otherwise runs until a signal, and ends the process. */
 export async function runAggregator(options: AggregatorOptions): Promise<void> {
+  tuneCollector();
   const log = createLog(options.logLevel);
   const stopping = new AbortController();
   const stopped = once(stopping.signal, 'abort');

@@ -53,9 +53,8 @@ export function createPodEvents(context: ActionContext): Round {
 
   function* stuck(open: Incident[]): Generator<Due & { since: number }> {
     for (const incident of open.filter(({ severity }) => severity !== 'info')) {
-      const openedAt = Date.parse(incident.openedAt);
       for (const { pod, since } of stuckPods(hub.state, incident.id)) {
-        yield { key: `${pod.uid} ${incident.cause}`, incident, pod, since: Math.max(since, openedAt) };
+        yield { key: `${pod.uid} ${incident.cause}`, incident, pod, since };
       }
     }
   }
@@ -63,9 +62,11 @@ export function createPodEvents(context: ActionContext): Round {
   function findDue(open: Incident[]): Due[] {
     const now = hub.now();
     const due: Due[] = [];
-    for (const each of stuck(open.filter((incident) => !isQuiet(incident, now)))) {
-      const settled = now - each.since >= Math.min(options.hold, SETTLE_MS);
-      if (!settled || told.get(each.key) !== undefined || now < (retryAt.get(each.key) ?? 0)) continue;
+    const settledBefore = now - Math.min(options.hold, SETTLE_MS);
+    const ripe = open.filter((incident) => !isQuiet(incident, now) && Date.parse(incident.openedAt) <= settledBefore);
+    for (const each of stuck(ripe)) {
+      if (each.since > settledBefore || told.get(each.key) !== undefined || now < (retryAt.get(each.key) ?? 0))
+        continue;
       if (due.push(each) === EVENTS_PER_ROUND) break;
     }
     return due;

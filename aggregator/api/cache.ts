@@ -1,14 +1,31 @@
 import type { LiveHub } from '../live-hub.ts';
 import { JsonText } from './route.ts';
 
-const LARGE_REPLY = 256 * 1024;
+const LARGE_REPLY = 64 * 1024;
 const LARGE_REPLY_AGE_MS = 500;
+
+const serialised = new WeakMap<object, string>();
+
+function jsonOf(item: object): string {
+  let json = serialised.get(item);
+  if (json === undefined) serialised.set(item, (json = JSON.stringify(item)));
+  return json;
+}
+
+/** For a list and items that are replaced and never changed. Of 5,000 nodes, few differ from one answer to the next. */
+export function listText(field: string): (items: object[]) => JsonText {
+  let last: { items: object[]; text: JsonText } | undefined;
+  return (items) => {
+    if (last?.items !== items) last = { items, text: new JsonText(`{"${field}":[${items.map(jsonOf).join()}]}`) };
+    return last.text;
+  };
+}
 
 /**
  * Serialises an answer once for each state of the hub. In a large, failing cluster the state never rests,
  * so a large answer is also reused for half a second.
  */
-export function cached(hub: Pick<LiveHub, 'revision' | 'news' | 'reminders'>, answer: () => unknown): () => JsonText {
+export function cached(hub: Pick<LiveHub, 'revision' | 'news' | 'reminders'>, answer: () => JsonText): () => JsonText {
   let last: { revision: number; news: number; madeAt: number; reply: JsonText } | undefined;
   return () => {
     if (last?.revision === hub.revision) return last.reply;
@@ -17,7 +34,7 @@ export function cached(hub: Pick<LiveHub, 'revision' | 'news' | 'reminders'>, an
       return last.reply;
     }
     const { revision, news } = hub;
-    last = { revision, news, reply: new JsonText(answer()), madeAt: performance.now() };
+    last = { revision, news, reply: answer(), madeAt: performance.now() };
     return last.reply;
   };
 }

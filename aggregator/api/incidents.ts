@@ -29,7 +29,7 @@ async function history<T>(read: Promise<T>, timeoutMs: number): Promise<{ found:
 /** Memory is ahead of the store: it alone says what is open, and its version of an incident wins. */
 function onlyInStore(live: Incident[], stored: Incident[]): Incident[] {
   const known = new Set(live.flatMap(({ id, mergedIds }) => [id, ...mergedIds]));
-  return stored.filter(({ id, state }) => state === 'resolved' && !known.has(id));
+  return stored.filter(({ id }) => !known.has(id));
 }
 
 export async function findIncidents(
@@ -41,7 +41,10 @@ export async function findIncidents(
   if (!filter.all) return { incidents: live(filter) };
 
   const limit = filter.limit ?? DEFAULT_HISTORY_LIMIT;
-  const stored = await history(store.incidents({ ...filter, limit: limit + 1 }), HISTORY_TIMEOUT_MS);
+  const stored = await history(
+    store.incidents({ ...filter, resolvedOnly: true, limit: limit + 1 }),
+    HISTORY_TIMEOUT_MS,
+  );
   const recent = live({ ...filter, limit: undefined });
   const all = [...recent, ...('found' in stored ? onlyInStore(recent, stored.found) : [])].sort(compareIncidents);
   const incidents = all.slice(0, limit);
@@ -60,7 +63,7 @@ export async function findIncident({ hub, store }: Sources, id: string): Promise
 }
 
 export async function findPod({ hub, store }: Sources, namespace: string, name: string): Promise<PodAnswer> {
-  const stored = await history(store.incidentsOfPod(namespace, name), POD_HISTORY_TIMEOUT_MS);
+  const stored = await history(store.incidentsOfPod(namespace, name, { resolvedOnly: true }), POD_HISTORY_TIMEOUT_MS);
   const answer = answerPod(hub.state, namespace, name, hub.now());
   const incidents = answer.incidents.map((incident) => withSilence(hub, incident));
   if ('problem' in stored) return { ...answer, incidents, summary: `${answer.summary} ${stored.problem}` };

@@ -20,8 +20,8 @@ export const quoted = (text: string): string => JSON.stringify(shorten(text, 260
 export class JsonText {
   readonly bytes: Buffer;
 
-  constructor(value: unknown) {
-    this.bytes = Buffer.from(JSON.stringify(value));
+  constructor(json: string) {
+    this.bytes = Buffer.from(json);
   }
 }
 

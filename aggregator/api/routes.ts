@@ -11,10 +11,10 @@ import { SeveritySchema } from '../../core/model/cause.ts';
 import type { Catalogue } from '../../core/model/diagnosis.ts';
 import { IncidentDetailSchema, IncidentSchema } from '../../core/model/incident.ts';
 import { withSilence } from '../notify/silences.ts';
-import { cached } from './cache.ts';
+import { cached, listText } from './cache.ts';
 import { Moment, Word } from './fields.ts';
 import { findIncident, findIncidents, findPod, type Sources } from './incidents.ts';
-import { ApiError, quoted, route, type Route } from './route.ts';
+import { ApiError, JsonText, quoted, route, type Route } from './route.ts';
 
 export interface RouteSources extends Sources {
   catalogue: Catalogue;
@@ -56,10 +56,15 @@ const CauseSchema = v.object({
 
 export function queryRoutes(sources: RouteSources): Route[] {
   const { hub, catalogue, status } = sources;
-  const nodes = cached(hub, () => ({ nodes: listNodes(hub.state) }));
-  const openIncidents = cached(hub, () => ({
-    incidents: listIncidents(hub.state).map((incident) => withSilence(hub, incident)),
-  }));
+  const nodesText = listText('nodes');
+  const nodes = cached(hub, () => nodesText(listNodes(hub.state)));
+  const openIncidents = cached(
+    hub,
+    () =>
+      new JsonText(
+        JSON.stringify({ incidents: listIncidents(hub.state).map((incident) => withSilence(hub, incident)) }),
+      ),
+  );
   return [
     route({
       id: 'getStatus',

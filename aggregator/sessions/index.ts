@@ -14,6 +14,7 @@ import { Coverage } from './coverage.ts';
 import { guardConnections, refuseSocket } from './gate.ts';
 import { LIMITS, type Limits } from './limits.ts';
 import { Presence } from './presence.ts';
+import { Receipts } from './receipts.ts';
 import { Session, type Shared } from './session.ts';
 import { Streams } from './streams.ts';
 import { Turns } from './turns.ts';
@@ -87,7 +88,8 @@ export function startSessions(server: Server, hub: Hub, options: SessionOptions)
 
   const shared: Shared = {
     ...{ hub, streams, limits, heartbeatMs, awake },
-    turns: new Turns(),
+    turns: new Turns(hub.pace),
+    receipts: new Receipts(limits.receiptsPerSecond),
     now: () => hub.now(),
     directUrl: () => directUrlOf(server, options.advertiseHost, port()),
     checkToken: (token) => auth.checkAgent({ 'x-cniwatch-token': token }, coverage.podMayExist),

@@ -9,6 +9,8 @@ export const LIMITS = {
   frameBurst: 2000,
   /** More is read later, never refused. */
   bytesPerSecond: 4 * 2 ** 20,
+  /** For all sessions together; more are sent later. */
+  receiptsPerSecond: 500,
   /** Replies that a peer has not read. */
   unreadBytes: 256 * 2 ** 10,
   nodes: 20_000,

@@ -4,6 +4,7 @@ import type { AgentIdentity, Refusal } from '../auth/index.ts';
 import type { Hub } from '../hub.ts';
 import type { Limits } from './limits.ts';
 import { Link, type LinkListener } from './link.ts';
+import type { Debtor, Receipts } from './receipts.ts';
 import type { Stream, Streams } from './streams.ts';
 import type { Turns } from './turns.ts';
 
@@ -18,6 +19,7 @@ export interface Shared {
   hub: Pick<Hub, 'apply'>;
   streams: Streams;
   turns: Turns;
+  receipts: Receipts;
   limits: Limits;
   heartbeatMs: number;
   now: () => number;
@@ -30,13 +32,14 @@ export interface Shared {
 }
 
 /** One agent's conversation, from `hello` on. Nothing in it can name another node. */
-export class Session implements LinkListener {
+export class Session implements LinkListener, Debtor {
   readonly link: Link;
   node: string | null = null;
   /** By `awake`. */
   heardAt: number;
   warnings: string[] = [];
   private stream: Stream | null = null;
+  private readonly owed = { received: false, ack: false };
   private clockOffset = 0;
   private tokenAt = -Infinity;
 
@@ -76,6 +79,18 @@ export class Session implements LinkListener {
     this.shared.ended(this, refusal);
   }
 
+  sendReceipt(): void {
+    const { stream, owed, link } = this;
+    if (stream && owed.received) link.send({ type: 'received', received: stream.received });
+    if (stream && owed.ack) link.send({ type: 'ack', committed: stream.committed });
+    owed.received = owed.ack = false;
+  }
+
+  private owe(what: 'received' | 'ack'): void {
+    this.owed[what] = true;
+    this.shared.receipts.owe(this);
+  }
+
   private greet(hello: Message<'hello'>, at: number): void {
     const { node: bound } = this.identity;
     const objection =
@@ -86,9 +101,7 @@ export class Session implements LinkListener {
     this.node = hello.node;
     this.setClock(at - hello.time);
     const stream = (this.stream = this.shared.streams.open(hello.node, hello.stream, hello.acknowledged));
-    // In turn, since one commit may release a thousand agents.
-    const acknowledger = { takeTurn: () => (this.link.send({ type: 'ack', committed: stream.committed }), false) };
-    stream.onCommitted = () => this.shared.turns.join(acknowledger);
+    stream.onCommitted = () => this.owe('ack');
     this.link.send({
       type: 'welcome',
       protocol: PROTOCOL_VERSION,
@@ -128,7 +141,7 @@ export class Session implements LinkListener {
         failure: { source, time: moved, node, pod, sandboxId, operation, message },
       });
     }
-    this.link.send({ type: 'received', received: stream.received });
+    this.owe('received');
     void this.shared.streams.confirm(stream);
   }
 

@@ -44,10 +44,8 @@ export class Backlog {
   }
 
   /** Takes back a commit that failed, beneath whatever has changed since. */
-  putBack(failed: Changes): void {
-    const newer = this.take();
-    this.add(failed);
-    this.add(newer);
+  putBack(failed: Changes[]): void {
+    for (const changes of [...failed, this.take()]) this.add(changes);
   }
 
   /** Drops the oldest history beyond the limits, never an open incident, and says how many records went. */

@@ -1,13 +1,12 @@
-import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { Snapshot } from '../../core/model/records.ts';
+import type { Changes, MemberRecord, Snapshot } from '../../core/model/records.ts';
 import { errorText } from '../../core/text.ts';
 import { Backlog, BACKLOG_LIMITS, type BacklogLimits } from './backlog.ts';
 import { Shelves } from './shelves.ts';
-import { type Store, StoreTakenOver, UnusableStore } from './store.ts';
+import { type CommitPart, type Entry, type Store, StoreTakenOver, UnusableStore } from './store.ts';
 
 const RETRY_MS = 1000;
-const ROUNDS_PER_GROWTH = 20;
+const ROUNDS_PER_GROWTH = 50;
 /** With nothing to write, an empty commit still finds out about an outage or a takeover. */
 const PROBE_MS = 3000;
 
@@ -23,6 +22,25 @@ export interface StoreHealth {
   dropped: number;
 }
 
+/** The changes that correlation has not handed over yet. */
+export interface LiveChanges {
+  /** Moves the changed incidents, and so many slices of the changed pods, into the backlog. */
+  collect(slices: number): void;
+  /** Moves only the pods. If no more than these are left it moves nothing, and gives false. */
+  collectExcess(slices: number): boolean;
+  canOfferAgain(record: MemberRecord): boolean;
+  offerAgain(): void;
+}
+
+/** What a running commit must give back if it fails. */
+interface Undo {
+  changes: Changes[];
+  entries: Entry[];
+  waiters: Waiters | null;
+  /** Some pods' records were not kept. */
+  isPartial: boolean;
+}
+
 export interface CommitterOptions {
   store: Store;
   log: Logger;
@@ -30,8 +48,7 @@ export interface CommitterOptions {
   /** How long after its resolution an incident is still loaded. */
   loadWindowMs: number;
   limits?: BacklogLimits;
-  /** Moves so many slices of the latest changes into the backlog, and says whether that was all. */
-  collect: (slices: number) => boolean;
+  live: LiveChanges;
   /** `late` if the store could not be read at the start. */
   onLoaded: (snapshot: Snapshot, late: boolean) => void;
   onTakenOver: (reason: string) => void;
@@ -47,6 +64,9 @@ function newWaiters(): Waiters {
   const done = new Promise<void>((resolve) => (release = resolve));
   return { done, release };
 }
+
+const isEmpty = ([{ incidents, members, removedMembers }, entries]: CommitPart): boolean =>
+  incidents.length + members.length + removedMembers.length + entries.length === 0;
 
 /** Writes the backlog and the shelves to the store, one transaction at a time, and rides out the store's failures. */
 export class Committer {
@@ -88,7 +108,7 @@ export class Committer {
     if (this.running && this.options.now() - this.runningSince >= STALLED_MS) {
       this.failed(this.failure?.error ?? `no answer within ${STALLED_MS / 1000} s`);
     }
-    if (this.running || (this.failure && performance.now() - this.lastAttempt < RETRY_MS)) this.options.collect(1);
+    if (this.running || (this.failure && performance.now() - this.lastAttempt < RETRY_MS)) this.options.live.collect(1);
     else void this.flush();
   }
 
@@ -109,7 +129,7 @@ export class Committer {
   }
 
   private discard(): void {
-    this.options.collect(Infinity);
+    this.options.live.collect(Infinity);
     this.backlog.take();
   }
 
@@ -122,34 +142,53 @@ export class Committer {
     this.loaded = true;
   }
 
+  /**
+   * A mass failure's pods are written as they are taken: records that waited would outlive the young heap, and cost
+   * full collections. Input goes on between the slices, so they grow until one takes all that is left.
+   */
+  private *parts(undo: Undo): Generator<CommitPart, undefined> {
+    const { live } = this.options;
+    for (let round = 0; live.collectExcess(1 + Math.floor(round / ROUNDS_PER_GROWTH)); round++) {
+      const changes = this.backlog.take();
+      const members = changes.members.filter((record) => round === 0 || !live.canOfferAgain(record));
+      undo.changes.push({ ...changes, members });
+      undo.isPartial ||= members.length < changes.members.length;
+      yield [changes, []];
+      if (this.stopped) throw new StoreTakenOver();
+    }
+    // Nothing runs between the last pods and the shelves, so pods and stream positions are of one moment.
+    live.collect(Infinity);
+    const changes = this.backlog.take();
+    undo.changes.push(changes);
+    [undo.entries, undo.waiters, this.waiters] = [this.shelves.take(), this.waiters, null];
+    yield [changes, undo.entries];
+  }
+
   private async attempt(): Promise<void> {
     if (!this.loaded) await this.load(true);
-    // Input goes on between slices, so they grow until one takes all that is left. Nothing runs between that one and
-    // the taking of the shelves, so pods and stream positions are of one moment.
-    for (let round = 0; !this.options.collect(1 + Math.floor(round / ROUNDS_PER_GROWTH)); round++) {
-      await yieldToLoop();
-      if (this.stopped) return;
-    }
-    const { waiters } = this;
-    this.waiters = null;
-    const empty = this.backlog.size === 0;
-    const changes = this.backlog.take();
-    const entries = this.shelves.take();
+    // Whoever waits may be about to act, and so must learn of a takeover first.
+    const due = this.waiters !== null || this.failure !== null || performance.now() - this.lastAttempt >= PROBE_MS;
+    const undo: Undo = { changes: [], entries: [], waiters: null, isPartial: false };
+    const parts = this.parts(undo);
+    const first = parts.next().value;
+    if (!first || (!due && isEmpty(first))) return;
     try {
-      // Whoever waits may be about to act, and so must learn of a takeover first.
-      const due = waiters !== null || this.failure !== null || performance.now() - this.lastAttempt >= PROBE_MS;
-      if (empty && entries.length === 0 && !due) return;
-      await this.options.store.commit(changes, entries);
+      await this.options.store.commit(...first, parts);
     } catch (error) {
-      this.backlog.putBack(changes);
-      this.shelves.putBack(entries);
-      if (waiters) this.keepWaiting(waiters);
+      this.giveBack(undo);
       throw error;
     }
     this.lastAttempt = performance.now();
     if (this.failure) this.options.log.info('the store works again and has caught up');
     this.failure = null;
-    if (!this.stopped) waiters?.release();
+    if (!this.stopped) undo.waiters?.release();
+  }
+
+  private giveBack({ changes, entries, waiters, isPartial }: Undo): void {
+    this.backlog.putBack(changes);
+    this.shelves.putBack(entries);
+    if (isPartial) this.options.live.offerAgain();
+    if (waiters) this.keepWaiting(waiters);
   }
 
   private keepWaiting(earlier: Waiters): void {
@@ -164,7 +203,7 @@ export class Committer {
     const error = errorText(thrown);
     if (error !== this.failure?.error) log.error({ error }, 'the store fails; live diagnosis goes on');
     this.failure = { error, since: this.failure?.since ?? now() };
-    this.options.collect(1);
+    this.options.live.collect(1);
     this.dropped += this.backlog.trim(limits);
   }
 }

@@ -1,14 +1,14 @@
-import type { IncidentFilter } from '../../core/model/api.ts';
 import type { Incident, IncidentDetail } from '../../core/model/incident.ts';
 import type { MemberRecord } from '../../core/model/records.ts';
 import { placeholders, type Query, type Value } from './driver.ts';
 import { type IncidentRow, nodeList, parseColumn, searchKey, toIncidentRecord } from './rows.ts';
-import type { Entry, Store } from './store.ts';
+import type { Entry, HistoryFilter, Store } from './store.ts';
 import { slices } from './writes.ts';
 
 const MAX_MEMBERS = 500;
 const MAX_INCIDENTS_OF_POD = 20;
 const LOAD_SLICE = 500;
+const RESOLVED = 'resolved_at IS NOT NULL';
 const ORDER = 'ORDER BY rank, pod_count DESC, last_seen DESC, id';
 
 /** Defines `family`: the ids that `roots` selects, and all that were merged into them, at any depth. */
@@ -47,7 +47,7 @@ export async function readSnapshot(query: Query, resolvedAfter: number): ReturnT
   };
 }
 
-export async function readIncidents(query: Query, filter: IncidentFilter): Promise<Incident[]> {
+export async function readIncidents(query: Query, filter: HistoryFilter): Promise<Incident[]> {
   const conditions = ['merged_into IS NULL'];
   const parameters: Value[] = [];
   const where = (condition: string, parameter: Value): void => {
@@ -55,6 +55,7 @@ export async function readIncidents(query: Query, filter: IncidentFilter): Promi
     parameters.push(parameter);
   };
   if (!filter.all) conditions.push('resolved_at IS NULL');
+  if (filter.resolvedOnly) conditions.push(RESOLVED);
   if (filter.since !== undefined) where('(resolved_at IS NULL OR resolved_at >= ?)', Math.floor(filter.since));
   if (filter.cause !== undefined) where('cause = ?', searchKey(filter.cause));
   if (filter.node !== undefined) where("replace(nodes, ?, '') <> nodes", nodeList([filter.node]));
@@ -83,13 +84,19 @@ export async function readIncident(query: Query, id: string): Promise<IncidentDe
   return { ...record.incident, members: members.map((member) => toMember(member).member), activity: record.activity };
 }
 
-export async function readPod(query: Query, namespace: string, name: string): ReturnType<Store['incidentsOfPod']> {
+export async function readPod(
+  query: Query,
+  namespace: string,
+  name: string,
+  resolvedOnly = false,
+): ReturnType<Store['incidentsOfPod']> {
   const pod = 'FROM cniwatch_members WHERE namespace = ? AND name = ?';
   const keys = [searchKey(namespace), searchKey(name)];
   const [[latest], rows] = await Promise.all([
     query<{ record: string }>(`SELECT record ${pod} ORDER BY last_seen DESC LIMIT 1`, keys),
     query<{ incident: string }>(
       `${withHeirs(`SELECT incident_id ${pod}`)} SELECT incident ${LIVING_HEIRS}
+        ${resolvedOnly ? `AND ${RESOLVED}` : ''}
         ORDER BY resolved_at DESC NULLS FIRST LIMIT ${MAX_INCIDENTS_OF_POD}`,
       keys,
     ),

@@ -53,11 +53,15 @@ export function createSqlStore(driver: Driver): Store {
         await driver.prepare();
         await driver.transaction((query) => beginEpoch(query, lateByMs));
       }).catch(nameTheStore),
-    commit: (changes, entries) => write((query) => writeChanges(query, changes, entries)),
+    commit: (changes, entries, rest = []) =>
+      write(async (query) => {
+        await writeChanges(query, changes, entries);
+        for (const part of rest) await writeChanges(query, ...part);
+      }),
     load: (resolvedAfter) => readSnapshot(driver.read, resolvedAfter).catch(nameTheStore),
     incidents: (filter) => readIncidents(driver.read, filter),
     incident: (id) => readIncident(driver.read, id),
-    incidentsOfPod: (namespace, name) => readPod(driver.read, namespace, name),
+    incidentsOfPod: (namespace, name, which) => readPod(driver.read, namespace, name, which?.resolvedOnly),
     async prune(limits) {
       if (await removeHistory(driver, write, limits)) await inTurn(() => driver.reclaim(limits.maxBytes));
     },

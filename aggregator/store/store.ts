@@ -10,6 +10,13 @@ export interface Entry {
   value: unknown;
 }
 
+export interface HistoryFilter extends IncidentFilter {
+  /** Spares reading the open ones, which are large and which live state knows better. */
+  resolvedOnly?: boolean;
+}
+
+export type CommitPart = [changes: Changes, entries: Entry[]];
+
 /** Trying again cannot help, and writing could destroy data: the store is newer, corrupt or not ours to write. */
 export class UnusableStore extends Error {}
 
@@ -26,13 +33,20 @@ export interface Store {
    * An aggregator that gets through `lateByMs` after its start gives way to one that started since.
    */
   takeOver(lateByMs?: number): Promise<void>;
-  /** All or nothing. Rejects once another aggregator has taken the store over. */
-  commit(changes: Changes, entries: Entry[]): Promise<void>;
+  /**
+   * All or nothing. Each part of `rest` is asked for only once those before it are written.
+   * Rejects once another aggregator has taken the store over.
+   */
+  commit(changes: Changes, entries: Entry[], rest?: Iterable<CommitPart>): Promise<void>;
   load(resolvedAfter: number): Promise<{ snapshot: Snapshot; entries: Entry[] }>;
-  incidents(filter: IncidentFilter): Promise<Incident[]>;
+  incidents(filter: HistoryFilter): Promise<Incident[]>;
   /** Follows merges. */
   incident(id: string): Promise<IncidentDetail | null>;
-  incidentsOfPod(namespace: string, name: string): Promise<{ node: string | null; incidents: Incident[] }>;
+  incidentsOfPod(
+    namespace: string,
+    name: string,
+    which?: Pick<HistoryFilter, 'resolvedOnly'>,
+  ): Promise<{ node: string | null; incidents: Incident[] }>;
   prune(limits: { resolvedBefore: number; maxBytes: number }): Promise<void>;
   close(): Promise<void>;
 }

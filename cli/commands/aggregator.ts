@@ -99,8 +99,6 @@ export function addAggregator(program: Command): void {
     .addHelpText('after', EXAMPLES);
   for (const add of [addServing, addKubernetes, addStorage, addAlertsAndActions]) add(command);
   allowEnvironment(command).action(async () => {
-    // Left alone, V8 lets the heap grow to four times what is in use.
-    (await import('node:v8')).setFlagsFromString('--heap-growing-percent=40');
     const { runAggregator } = await import('../../aggregator/main.ts');
     await runAggregator(command.opts<AggregatorOptions>());
   });

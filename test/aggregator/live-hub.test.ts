@@ -41,9 +41,9 @@ test('what a change listener shelves is in the same commit, and commits never ov
   const { hub, store } = await createTestHub({ manual: true });
   const commit = store.commit;
   const events: unknown[] = [];
-  store.commit = async (changes, entries) => {
+  store.commit = async (changes, entries, rest) => {
     events.push([changes.incidents.length, entries.length]);
-    await commit(changes, entries);
+    await commit(changes, entries, rest);
     events.push('done');
   };
   hub.onChanges(([{ id }]) => hub.shelf('seen').set(id, true));

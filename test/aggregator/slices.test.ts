@@ -6,6 +6,19 @@ import { failPod } from './faults.ts';
 
 const PODS = 1200;
 
+/** Calls `step` after each part of the next commit but the last, which is the one with the shelves. */
+function betweenParts(store, step: (written: number) => void) {
+  const { commit } = store;
+  function* interrupted(rest) {
+    let written = 1;
+    for (const part of rest) {
+      yield part;
+      if (part[1].length === 0) step(++written);
+    }
+  }
+  store.commit = (changes, entries, rest) => ((store.commit = commit), commit(changes, entries, interrupted(rest)));
+}
+
 test('while input goes on between the slices of a large commit, it holds pods and positions of one moment', async () => {
   const { hub, store } = await createTestHub({ manual: true });
   let failed = 0;
@@ -14,12 +27,9 @@ test('while input goes on between the slices of a large commit, it holds pods an
     hub.shelf('position').set('n1', failed);
   };
   while (failed < PODS) failOne();
-  let next = setImmediate(function again() {
+  betweenParts(store, () => {
     for (let more = 0; more < 20; more++) failOne();
-    next = setImmediate(again);
   });
-  const { commit } = store;
-  store.commit = (...changes) => (clearImmediate(next), commit(...changes));
   await hub.flush();
 
   const { snapshot, entries } = await store.load(0);
@@ -30,6 +40,25 @@ test('while input goes on between the slices of a large commit, it holds pods an
     failed,
   ]);
 });
+
+test.each([2, 7, 11])(
+  'a large commit that fails after %i parts stores nothing, and the next stores all',
+  async (at) => {
+    const { hub, store } = await createTestHub({ manual: true });
+    for (let pod = 0; pod < PODS; pod++) failPod(hub, 'n1', 'shop', `web-${pod}`);
+    hub.shelf('position').set('n1', PODS);
+    betweenParts(store, (written) => {
+      if (written === at) throw new Error('the connection broke');
+    });
+    await hub.flush();
+    expect(hub.storeHealth().error).toBe('the connection broke');
+    expect(await store.load(0)).toEqual({ snapshot: { incidents: [], members: [] }, entries: [] });
+
+    await hub.flush();
+    const { snapshot, entries } = await store.load(0);
+    expect([new Set(snapshot.members.map(({ member }) => member.name)).size, entries[0].value]).toEqual([PODS, PODS]);
+  },
+);
 
 test('pods that are all due at once are looked at in slices, with no further tick needed', async () => {
   const { hub, clock } = await createTestHub({ manual: true });

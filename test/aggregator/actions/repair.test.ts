@@ -181,10 +181,10 @@ describe('while the store has not taken the attempt', () => {
     const store = cluster.store();
     const commit = store.commit.bind(store);
     const gate = {};
-    store.commit = async (changes, entries) => {
+    store.commit = async (changes, entries, rest) => {
       if (!gate.open && entries.some(({ shelf }) => shelf === 'repairs')) await new Promise((go) => (gate.open = go));
       gate.deletedBefore ??= gate.open && cluster.deleted();
-      return commit(changes, entries);
+      return commit(changes, entries, rest);
     };
     cluster.clock.now += HOLD;
     cluster.hub().tick();
