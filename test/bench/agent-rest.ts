@@ -2,9 +2,10 @@ import { spawn } from 'node:child_process';
 import { setTimeout as pause } from 'node:timers/promises';
 import { quietLine } from '../support/kubelet-lines.ts';
 import { eventually } from '../support/wait.ts';
-import { type LogKind, NODE, type Rig } from './agent-rig.ts';
+import { type LogKind, type Rig } from './agent-rig.ts';
 import { childrenOf, cpuSeconds, mebibytes } from '../support/usage.ts';
 import { figure, median } from './report.ts';
+import { NODE } from './runtime.ts';
 
 const POLLS = 1000;
 const FAST_POLL = '50ms';

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
@@ -13,10 +12,8 @@ import { type Flags, startAgent, startAggregator } from '../support/processes.ts
 import { createReader } from '../support/reader.ts';
 import { selfSigned } from '../support/self-signed.ts';
 import { eventually } from '../support/wait.ts';
+import { NODE } from './runtime.ts';
 
-/** The Node.js that runs the agent, and the bare process beside it. */
-export const NODE = process.env.BENCH_NODE ?? process.execPath;
-export const nodeVersion = () => execFileSync(NODE, ['--version'], { encoding: 'utf8' }).trim();
 export const PODS = 250;
 export const VFS = 128;
 /** With room to spare, since a nearly full pool is a finding. */

@@ -2,9 +2,10 @@ import { readdirSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import { eventually } from '../support/wait.ts';
 import { createStretches } from './agent-lines.ts';
-import { CONFIG, nodeVersion, PODS, type Rig, VFS, withRig } from './agent-rig.ts';
+import { CONFIG, PODS, type Rig, VFS, withRig } from './agent-rig.ts';
 import { childrenOf, cpuSeconds, mebibytes } from '../support/usage.ts';
 import { figure, heading, median } from './report.ts';
+import { nodeVersion } from './runtime.ts';
 
 const MINUTES = 15;
 /** The heap has found its working size by then. */

@@ -1,7 +1,8 @@
 import { measureFile, measureJournal } from './agent-log.ts';
 import { measureMemory, measureUpkeep } from './agent-rest.ts';
-import { nodeVersion, PODS, VFS, withRig } from './agent-rig.ts';
+import { PODS, VFS, withRig } from './agent-rig.ts';
 import { heading } from './report.ts';
+import { nodeVersion } from './runtime.ts';
 
 /** What the built agent costs a node. BENCH_NODE names another Node.js to run it with. */
 export async function run() {

@@ -1,6 +1,7 @@
 // The simulated cluster, and the way that the benchmark talks to the processes that play it.
 import { fork } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { readdirSync } from 'node:fs';
 import { getPriority, setPriority } from 'node:os';
 import { setTimeout as pause } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -53,7 +54,9 @@ export async function wave(plan: Plan, start: number, each: (pod: number) => voi
 
 /** In a load process. It gives way to the aggregator and the prober, as if it had a machine of its own. */
 export function obey(commands: object) {
-  setPriority(Math.min(19, getPriority() + 5));
+  // On Linux each thread has a priority of its own.
+  const priority = Math.min(19, getPriority() + 5);
+  for (const thread of readdirSync('/proc/self/task')) setPriority(Number(thread), priority);
   process.on('disconnect', () => process.exit());
   process.on('message', async ([id, command, parameters]) =>
     process.send!([id, await commands[command](...parameters)]),
@@ -61,7 +64,13 @@ export function obey(commands: object) {
 }
 
 export function startLoad(file: string) {
-  const child = fork(fileURLToPath(new URL(file, import.meta.url)));
+  const execArgv = [
+    ...process.execArgv,
+    '--single-threaded-gc',
+    '--min-semi-space-size=128',
+    '--max-semi-space-size=128',
+  ];
+  const child = fork(fileURLToPath(new URL(file, import.meta.url)), { execArgv });
   const waiting = new Map();
   child.on('message', ([id, result]) => waiting.get(id).resolve(result));
   child.on('exit', () => waiting.forEach(({ reject }) => reject(new Error(`${file} ended`))));

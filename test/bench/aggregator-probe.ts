@@ -2,9 +2,12 @@ import type { Reader } from '../support/reader.ts';
 import { nodeName, type Plan, podIdentity } from './aggregator-plan.ts';
 
 const QUERY_EVERY_MS = 25;
+/** Opened beforehand. Handshakes on this one thread would hold up the timing of all other answers. */
+const CONNECTIONS = 40;
 
 /** Asks every kind of query in turn, at a fixed rate whether or not the last was answered, so that no stall hides. */
-export function probe(reader: Reader, plan: Plan, incident: () => string | undefined) {
+export async function probe(reader: Reader, plan: Plan, incident: () => string | undefined) {
+  await Promise.all(Array.from({ length: CONNECTIONS }, () => reader.read('/healthz')));
   const answers: Array<Promise<number>> = [];
   const timer = setInterval(() => {
     const turn = answers.length;

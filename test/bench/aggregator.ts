@@ -11,6 +11,7 @@ import { eventually } from '../support/wait.ts';
 import { NAMESPACE, planFor, READER_TOKEN, SERVER_NAME, startLoad, WAVE_MS } from './aggregator-plan.ts';
 import { probe } from './aggregator-probe.ts';
 import { figure, heading, percentile } from './report.ts';
+import { NODE, nodeVersion } from './runtime.ts';
 
 const NODES = Number(process.env.BENCH_NODES ?? 5000);
 const ATTEMPTS = 2;
@@ -46,7 +47,7 @@ async function setUp(nodes: number) {
   let aggregator;
   return {
     ...{ plan: planFor(nodes), cluster, agents, reader, used },
-    start: async () => (aggregator = await startAggregator(flags, CHART_ENV)),
+    start: async () => (aggregator = await startAggregator(flags, CHART_ENV, NODE)),
     async stop() {
       const metrics = await reader.text('/metrics');
       assert.match(metrics, /^cniwatch_internal_errors_total 0$/m, aggregator.log());
@@ -99,7 +100,7 @@ async function expectIncident({ plan, reader }: World, state: string, id?: strin
 async function storm(world: World) {
   const { plan, reader, cluster, agents } = world;
   let id: string | undefined;
-  const stopProbing = probe(reader, plan, () => id);
+  const stopProbing = await probe(reader, plan, () => id);
   const began = Date.now();
   const waves = [cluster, agents].map(async (load) => {
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) await load.ask('fail', began + attempt * WAVE_MS, attempt);
@@ -126,7 +127,7 @@ async function storm(world: World) {
 }
 
 async function recover(world: World, id?: string) {
-  const stopProbing = probe(world.reader, world.plan, () => id);
+  const stopProbing = await probe(world.reader, world.plan, () => id);
   await Promise.all([world.cluster, world.agents].map((load) => load.ask('recover', Date.now())));
   const sent = Date.now();
   await eventually(() => expectIncident(world, 'resolved', id), PATIENCE);
@@ -138,7 +139,7 @@ async function measure(nodes: number) {
   const world = await setUp(nodes);
   const { running, failing, failingNodes } = world.plan;
   heading(
-    `Aggregator: ${count(nodes)} nodes, ${count(running)} pods; ${count(failing)} more fail on ${count(failingNodes)} nodes`,
+    `Aggregator on Node.js ${nodeVersion()}: ${count(nodes)} nodes, ${count(running)} pods; ${count(failing)} more fail on ${count(failingNodes)} nodes`,
   );
   try {
     await start(world, 'empty store', nodes);

@@ -53,9 +53,9 @@ export function startAgent(flags: Flags, env: NodeJS.ProcessEnv = {}, node?: str
  * Needs `dataDir`, and resolves once it listens. Without `kubeconfig` it runs with --no-kubernetes.
  * Give an earlier one's `port` to restart it there.
  */
-export async function startAggregator({ port = 0, ...flags }: Flags, env: NodeJS.ProcessEnv = {}) {
+export async function startAggregator({ port = 0, ...flags }: Flags, env: NodeJS.ProcessEnv = {}, node?: string) {
   const listen = `127.0.0.1:${port}`;
-  const daemon = startDaemon('aggregator', { listen, noKubernetes: !flags.kubeconfig, ...flags }, env);
+  const daemon = startDaemon('aggregator', { listen, noKubernetes: !flags.kubeconfig, ...flags }, env, node);
   const boundPort = await eventually(
     () => {
       const [, found] = /^(?=.*listening).*?(?:"port":|\d\.\d+:)(\d+)/m.exec(daemon.log()) ?? [];
