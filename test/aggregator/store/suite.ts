@@ -92,6 +92,29 @@ export function describeStore(name: string, createDatabase: () => Promise<Databa
       expect(await store.incidentsOfPod('other', 'web')).toEqual({ node: null, incidents: [] });
     });
 
+    test('leaves open incidents out when only the resolved are wanted', async () => {
+      const { store } = await start();
+      const members = [memberRecord('open', 'web'), memberRecord('over', 'web')];
+      await store.commit(changes([incidentRecord('open'), resolvedRecord('over', 5)], members), []);
+      const ofPod = async (which) => ids((await store.incidentsOfPod('shop', 'web', which)).incidents);
+      expect(ids(await store.incidents({ all: true, resolvedOnly: true }))).toEqual(['over']);
+      expect([await ofPod({}), await ofPod({ resolvedOnly: true })]).toEqual([['open', 'over'], ['over']]);
+    });
+
+    test('a commit in parts is written whole, and not at all if a later part cannot be made', async () => {
+      const { store } = await start();
+      function* rest(breaks: boolean) {
+        yield [changes([], [memberRecord('a', 'db')]), []];
+        if (breaks) throw new Error('no more parts');
+        yield [changes([incidentRecord('a')]), []];
+      }
+      const commit = (breaks) => store.commit(changes([], [memberRecord('a', 'web')]), [], rest(breaks));
+      await expect(commit(true)).rejects.toThrow('no more parts');
+      expect((await store.incidentsOfPod('shop', 'db')).node).toBeNull();
+      await commit(false);
+      expect(await store.incident('a')).toMatchObject({ members: [{ name: 'db' }, { name: 'web' }] });
+    });
+
     test('keeps NUL, lone surrogates and very long keys as they are', async () => {
       const { store } = await start();
       const texts = ['a\0b', 'a\ud800', 'a\udc00', '?$1\\', randomBytes(6000).toString('base64')];

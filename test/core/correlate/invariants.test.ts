@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';
-import { answerPod, incidentDetail, listNodes, nodeDetail } from '../../../core/correlate/index.ts';
+import { answerPod, countNodes, incidentDetail, listNodes, nodeDetail } from '../../../core/correlate/index.ts';
 import { NodeDetailSchema } from '../../../core/model/api.ts';
 import { IncidentDetailSchema } from '../../../core/model/incident.ts';
 import { cni, finding, ok, ref, runtime, SAYS, world } from './world.ts';
@@ -117,6 +117,13 @@ function expectCountsToHold({ state }) {
   }
 }
 
+function expectKeptSummariesToHold({ state }) {
+  const kept = [listNodes(state), countNodes(state)];
+  for (const node of state.nodes.values()) node.summary = null;
+  state.clusterVersion++;
+  assert.deepEqual(kept, [listNodes(state), countNodes(state)]);
+}
+
 function expectViewsToBeValid(w) {
   for (const { id, nodes } of w.all()) {
     v.parse(IncidentDetailSchema, incidentDetail(w.state, id));
@@ -153,6 +160,7 @@ function play(options, steps) {
   for (const [name, ...values] of steps) {
     STEPS[name][1](w, ...values);
     expectCountsToHold(w);
+    if (w.live) expectKeptSummariesToHold(w);
     if (w.live) for (const { id } of w.all()) shown.add(id);
   }
   w.open();
