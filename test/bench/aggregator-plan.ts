@@ -1,8 +1,6 @@
 // The simulated cluster, and the way that the benchmark talks to the processes that play it.
-import { fork } from 'node:child_process';
+import { execFileSync, fork } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { readdirSync } from 'node:fs';
-import { getPriority, setPriority } from 'node:os';
 import { setTimeout as pause } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
@@ -54,9 +52,7 @@ export async function wave(plan: Plan, start: number, each: (pod: number) => voi
 
 /** In a load process. It gives way to the aggregator and the prober, as if it had a machine of its own. */
 export function obey(commands: object) {
-  // On Linux each thread has a priority of its own.
-  const priority = Math.min(19, getPriority() + 5);
-  for (const thread of readdirSync('/proc/self/task')) setPriority(Number(thread), priority);
+  execFileSync('chrt', ['--idle', '--all-tasks', '--pid', '0', String(process.pid)]);
   process.on('disconnect', () => process.exit());
   process.on('message', async ([id, command, parameters]) =>
     process.send!([id, await commands[command](...parameters)]),

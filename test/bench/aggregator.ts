@@ -119,8 +119,12 @@ async function storm(world: World) {
   const sent = Date.now();
   await eventually(async () => assert.equal((await agents.ask('counts')).unacknowledged, 0), PATIENCE);
   await eventually(() => expectIncident(world, 'open', id), PATIENCE);
-  const note = `the waves took ${((sent - began) / 1000).toFixed(1)} s`;
-  figure('failure: exact and stored, after the last line', secondsSince(sent), { unit: 's', note });
+  figure('failure: exact and stored, after the last line', secondsSince(sent), { unit: 's' });
+  // A load that fell behind would be a lighter one.
+  figure('failure: the load took, against its plan', (sent - began) / (ATTEMPTS * WAVE_MS), {
+    unit: 'times',
+    atMost: 1.1,
+  });
   showLatency('failure', await stopProbing());
   figure('failure: agents that lost their session', (await agents.ask('counts')).lostSessions, { atMost: 0 });
   return id;
