@@ -9,11 +9,11 @@ import { contentOf, type LogFile, MARK_BYTES, planReading, type Stretch, tailOf 
 import { findFailurePhrases, type LineFormat, Scanner } from './scanner.ts';
 
 /** Polling costs a tenth of what watching a busy log does. */
-const POLL_MS = 333;
+const POLL_MS = 500;
 /** Each chunk with a failure costs a write to the spool. A quiet log touches only the start of the buffer. */
 const CHUNK_BYTES = 512 * 2 ** 10;
 /** Looking the name up costs more than reading, and is needed only after a rotation. */
-const POLLS_PER_LOOKUP = 3;
+const POLLS_PER_LOOKUP = 2;
 const FIRST_LOOK_BACK_BYTES = 256 * 2 ** 10;
 
 const FORMAT: LineFormat = {
@@ -164,7 +164,10 @@ export class FileFollower implements Follower {
     this.scanner.flush();
   }
 
-  /** Reads the last bytes again with the new ones. If they differ, the file was truncated, even if it has grown back. */
+  /**
+   * Reads the last bytes again with the new ones. If they differ, the file was truncated, even if it has grown back.
+   * False once the end is reached.
+   */
   private readChunk(): boolean {
     const { descriptor } = this;
     if (descriptor === null) return false;
@@ -181,7 +184,7 @@ export class FileFollower implements Follower {
     if (length === 0) return false;
     this.position = { ...this.position, modified: mtimeMs };
     this.consume(this.buffer.subarray(known, length));
-    return true;
+    return length === known + CHUNK_BYTES;
   }
 
   private consume(chunk: Buffer): void {

@@ -25,8 +25,8 @@ it('leaves the compiler off for a talkative kubelet, however long', () => {
 it('has it on for as long as each flood lasts', () => {
   const { flags, read } = setUp();
   read(4_000_000, 60);
-  expect(flags).toEqual(['--opt']);
+  expect(flags).toEqual(['--opt --sparkplug']);
   read(1000, 20);
   read(20_000_000, 1);
-  expect(flags).toEqual(['--opt', '--no-opt', '--opt']);
+  expect(flags).toEqual(['--opt --sparkplug', '--no-opt --no-sparkplug', '--opt --sparkplug']);
 });
