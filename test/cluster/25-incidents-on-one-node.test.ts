@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { api } from './harness/api.ts';
 import { ask, incidentById, openIncidents, podNames, soon } from './harness/ask.ts';
 import { cniwatch, controlPlane, kubectl, USER_ENV } from './harness/control-plane.ts';
+import { deployBeforeDevicePlugin, deployFailedDevicePlugin, REPAIR } from './harness/early-admission.ts';
 import { conditionBecomes, ownCondition, removeConditions } from './harness/node-condition.ts';
 import { CNI_CONFIG, n1, n2, n3, type ClusterNode } from './harness/node.ts';
 import { onTimeline, startWebhook, texts } from './harness/notifications.ts';
@@ -11,8 +12,7 @@ import { expose } from './harness/relay.ts';
 import { aggregatorPod, install, NAMESPACE } from './harness/release.ts';
 import { createVolume } from './harness/storage.ts';
 import { startDevicePlugin, VF_RESOURCE } from './stand-ins/devices.ts';
-import { createAttachment, NETWORKS_ANNOTATION, useCalico, useMultus } from './stand-ins/networks.ts';
-import { addNic } from './stand-ins/sysfs.ts';
+import { useCalico } from './stand-ins/networks.ts';
 
 // The second half goes on from the first, across an upgrade that replaces the aggregator.
 
@@ -46,17 +46,8 @@ const onlyIncident = (node: ClusterNode, wanted: object) =>
 const diagnoses = async (pods, name: string) =>
   (await pods.events(name)).filter(({ reason }) => reason === 'Diagnosed');
 
-/** A Deployment's pod that asks for a VF on a node where no device plugin has registered. */
 async function admitEarly(node: ClusterNode) {
-  const pods = await workloads('early');
-  addNic(node);
-  await Promise.all([useMultus(node), createAttachment(pods.namespace, 'fronthaul')]);
-  await pods.deploy('radio', 1, {
-    node,
-    labels: { 'restart-on-reboot': 'true' },
-    annotations: { [NETWORKS_ANNOTATION]: 'fronthaul' },
-    limits: { [VF_RESOURCE]: 1 },
-  });
+  const pods = await deployBeforeDevicePlugin(node);
   const incident = await onlyIncident(node, {
     cause: 'sriov-device-unassigned',
     confidence: 'confirmed',
@@ -170,8 +161,7 @@ describe.concurrent('with repair off', () => {
 describe('with repair on', () => {
   beforeAll(async () => {
     const before = await aggregatorPod();
-    const repair = { mode: 'on', selector: 'restart-on-reboot=true', devicePluginSelector: 'app=failed-plugin' };
-    await install({ ...values, actions: { nodeCondition, repair } });
+    await install({ ...values, actions: { nodeCondition, repair: REPAIR } });
     expect((await aggregatorPod()).metadata.uid).not.toBe(before.metadata.uid);
   });
 
@@ -190,9 +180,7 @@ describe('with repair on', () => {
   });
 
   test.concurrent('the pod without a VF is recreated once, after the plugin is back, and runs', async () => {
-    const plugins = await workloads('plugin');
-    const containers = [container('plugin', { command: ['/no-such-program'] })];
-    await plugins.deploy('failed-plugin', 1, { node: n2, spec: { containers, hostNetwork: true } });
+    const plugins = await deployFailedDevicePlugin(n2);
     repaired = await admitEarly(n2);
     const { id, pods, name, isUntouched, isReplacedOnce } = repaired;
     await onTimeline(id, `to restart the failed device plugin, as n2 does not advertise ${VF_RESOURCE}`);

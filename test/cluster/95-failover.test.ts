@@ -3,10 +3,11 @@ import { chartCa, getOnNode, metricsOnNode, OWN } from './harness/aggregator.ts'
 import { api } from './harness/api.ts';
 import { ask, incidentById, openIncidents, podNames, soon } from './harness/ask.ts';
 import { apply } from './harness/control-plane.ts';
+import { deployBeforeDevicePlugin, deployFailedDevicePlugin, REPAIR } from './harness/early-admission.ts';
 import { awayFrom, waitForSuccessor } from './harness/failover.ts';
 import { cutOff, heal, reconnect } from './harness/heal.ts';
 import { CNI_BIN, n3, type ClusterNode } from './harness/node.ts';
-import { startWebhook } from './harness/notifications.ts';
+import { onTimeline, startWebhook, texts } from './harness/notifications.ts';
 import { workloads } from './harness/pods.ts';
 import { aggregatorNode, aggregatorPod, install, NAMESPACE, uninstall } from './harness/release.ts';
 import { timed } from './harness/run.ts';
@@ -23,6 +24,14 @@ const onlyIncident = (node: ClusterNode, cause: string) =>
     expect(incidents).toMatchObject([{ cause }]);
     return incidents[0];
   });
+
+/** Gives repair cause to restart n3's device plugin, and returns the attempt numbers that it then notes. */
+async function restartsOfDevicePlugin() {
+  await Promise.all([deployFailedDevicePlugin(n3), deployBeforeDevicePlugin(n3)]);
+  const { id } = await onlyIncident(n3, 'sriov-device-unassigned');
+  await onTimeline(id, 'to restart the failed device plugin');
+  return texts((await incidentById(id)).timeline).match(/attempt \d of \d/g);
+}
 
 // Each test goes on from the one before. The fault is on n3, where no aggregator runs.
 describe('with PostgreSQL', () => {
@@ -52,17 +61,25 @@ describe('with PostgreSQL', () => {
     );
     await install({
       ...awayFrom(n3),
+      actions: { repair: REPAIR },
       postgresql: { existingSecret: 'database' },
       notifications: { ...webhook.values.notifications, hold: '2s' },
     });
-    [pods, ca] = await Promise.all([workloads('failover'), chartCa()]);
+    ca = await chartCa();
     return async () => {
       await Promise.all([heal(), uninstall()]);
       await Promise.all([postgres.stop(), webhook.close(), api.delete(`${OWN}/secrets/database`)]);
     };
   }, 300_000);
 
+  test('the first aggregator makes one of the two restarts that a device plugin may have', async () => {
+    expect(await restartsOfDevicePlugin()).toEqual(['attempt 1 of 2']);
+    await heal();
+    await soon(async () => expect(await openIncidents(n3)).toEqual([]));
+  });
+
   test("after its node's power is cut, a new aggregator has the ids and history, and repeats no action", async () => {
+    pods = await workloads('failover');
     await n3.write(`${CNI_BIN}/bridge`, '');
     const past = await onlyIncident(n3, 'cni-binary-broken');
     await webhook.told(past.id, 'opened');
@@ -131,5 +148,10 @@ describe('with PostgreSQL', () => {
     ).toMatchObject([{ id }]);
     const known = incidents.map((incident) => incident.id);
     expect(known).toEqual(expect.arrayContaining(webhook.incidentIds()));
+  });
+
+  test('the third aggregator counts on from the repair that the first one made', async () => {
+    await heal();
+    expect(await restartsOfDevicePlugin()).toEqual(['attempt 2 of 2']);
   });
 });
