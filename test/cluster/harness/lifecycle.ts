@@ -16,14 +16,16 @@ import { timed } from './run.ts';
 
 const KEPT = join(RUN, 'kept');
 
+let held: Promise<void> | undefined;
+
 /** One run at a time may drive the cluster. The kernel frees the name of an abstract socket however its holder ends. */
 export function lock() {
-  return new Promise<void>((resolve, reject) => {
+  return (held ??= new Promise<void>((resolve, reject) => {
     createServer((socket) => socket.destroy())
       .on('error', () => reject(new Error('Another run is using the test cluster. Wait for it to end, or end it.')))
       .listen('\0cniwatch-cluster', resolve)
       .unref();
-  });
+  }));
 }
 
 /** Whether `npm run cluster -- up` left a cluster running. Anything else is the remains of a run that was killed. */
