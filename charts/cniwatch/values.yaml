@@ -98,6 +98,8 @@ aggregator:
   retentionSize: 256Mi
   # By default the node's own resolver, or the cluster's when Alertmanager or PostgreSQL is set.
   dnsPolicy: ''
+  # From docs/performance.md: the request suits a few hundred nodes. 5,000 take up to 1Gi and a whole core in a mass
+  # failure, so request that for a large cluster. The limit leaves half as much again.
   resources:
     requests:
       cpu: 50m
