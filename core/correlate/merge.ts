@@ -62,6 +62,8 @@ export function absorb(state: State, heir: LiveIncident, other: LiveIncident): v
   inheritIds(state, heir, other);
   inheritStory(state, heir, other);
   heir.nodesVersion++;
+  // The heir may have taken the other's id, under which its own version says nothing.
+  state.summariesVersion++;
   state.unsettled.add(heir);
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nodeDetail } from '../../../core/correlate/index.ts';
+import { listNodes, nodeDetail } from '../../../core/correlate/index.ts';
 import { cni, finding, ok, SAYS, world } from './world.ts';
 
 test('a reopened incident does not lead with the error of the outage before', () => {
@@ -36,4 +36,17 @@ test.each(['agent', 'Node'])("a bundle's two boot ids are no reboot, with the %s
   ];
   for (const step of first === 'agent' ? steps : steps.toReversed()) step();
   expect(cluster.open()[0].timeline.map(({ kind }) => kind)).not.toContain('reboot');
+});
+
+test('the list of nodes shows an incident that has taken over the id of a resolved one', () => {
+  const cluster = world();
+  const listed = () => listNodes(cluster.state)[0].incidents;
+  cluster.fail(SAYS.notReady);
+  const [id] = listed();
+  cluster.now += 1000;
+  cluster.fail(SAYS.noAddress, { source: 'event', series: { key: 'event', count: 2, firstTime: cluster.now } });
+  expect(listed()).toEqual([]);
+  cluster.now += 1000;
+  cluster.stick(SAYS.noCalico, 'web');
+  expect(listed()).toEqual([id]);
 });
