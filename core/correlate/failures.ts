@@ -121,12 +121,15 @@ function takeNamed(
   const node = placePod(state, pod, failure.node);
   if (state.mode !== 'past' && isBystander(pod, node, attempt)) return forgetIfIdle(state, pod);
   const episode = podEpisode(state, node, pod, sighting);
-  const isRepeat = episode.recent.some((known) => known.strand === attempt.strand && isSameAttempt(known, attempt));
+  const isThis = (known: Attempt): boolean => known.strand === attempt.strand && isSameAttempt(known, attempt);
+  const wasLogged = episode.recent.some(isThis);
   const added = addToEpisode(state, episode, failure, sighting, attempt);
   const fromLog = failure.source !== 'event' && failure.source !== 'pod-status';
   // An event can overtake the log, whose first line about the same sandbox names no pod.
   const namesAttempt = fromLog || (state.mode === 'live' && attempt.sandboxId !== null);
-  if (namesAttempt && !isRepeat) pushBounded(seenOn.namedAttempts, attempt, MAX_RECENT_ATTEMPTS);
+  if (namesAttempt && !wasLogged && !seenOn.namedAttempts.findLast(isThis)) {
+    pushBounded(seenOn.namedAttempts, attempt, MAX_RECENT_ATTEMPTS);
+  }
   const claimed = fromLog && claim(state, episode, attempt, seenOn);
   if (state.mode !== 'live' || added <= 0 || !episode.incident) return;
   const told = claimed ? seenOn.recentFailures.findLast((recent) => recent.pod === null) : undefined;

@@ -122,3 +122,18 @@ describe.each(['live', 'past'])('duplicated and reordered input, %s', (mode) => 
     );
   });
 });
+
+test.each([1, 40, 60])('the totals count each attempt once when the log is %i attempts behind the events', (lag) => {
+  const cluster = world();
+  const ATTEMPTS = 100;
+  const timeOf = (index) => START + index * 100;
+  for (let index = 0; index < ATTEMPTS + lag; index++) {
+    cluster.now = timeOf(index);
+    if (index < ATTEMPTS) {
+      cluster.pod(`web-${index}`);
+      cluster.send(event(SAYS.noAddress, `web-${index}`, 'n1', timeOf(index), 1));
+    }
+    if (index >= lag) cluster.send(...fourLines(SAYS.noAddress, `web-${index - lag}`, 'n1', timeOf(index - lag)));
+  }
+  expect([...failureTotals(cluster.state)]).toMatchObject([{ count: ATTEMPTS }]);
+});
