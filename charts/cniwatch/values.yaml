@@ -48,9 +48,9 @@ agent:
   extraHostPaths: []
   # More directories inside the mounts to hide from the agent. Each must exist on every node.
   extraHiddenPaths: []
-  # From docs/performance.md: with journalctl, a full node's agent takes 5m and under 90Mi at rest or in a storm, and
-  # about 100Mi in a flood of log lines. The limit is twice that, for probes and the journal's mapped pages. There is no
-  # CPU limit, since throttling would delay the diagnosis just when it is needed.
+  # From docs/performance.md: with journalctl, a full node's agent takes 5m at rest and 35m in a storm, under 90Mi in
+  # both, and about 100Mi in a flood of log lines. The limit is twice that, for probes and the journal's mapped pages.
+  # There is no CPU limit, since throttling would delay the diagnosis just when it is needed.
   resources:
     requests:
       cpu: 10m

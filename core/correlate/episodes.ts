@@ -49,8 +49,8 @@ function incidentFor(state: State, episode: Episode, verdict: Verdict): LiveInci
 }
 
 /** Spares the search for most of a storm's failures, whose verdict is the same as at the last attempt. */
-function stillFits(state: State, { node, verdict }: Episode, incident: LiveIncident): boolean {
-  if (state.mode !== 'live' || node.findings.size > 0 || incident.resolvedAt !== null) return false;
+function stillFits(state: State, { node, verdict }: Episode, incident: LiveIncident | null): incident is LiveIncident {
+  if (state.mode !== 'live' || node.findings.size > 0 || incident?.resolvedAt !== null) return false;
   return incident.family === verdict?.family && compatible(incident, verdict);
 }
 
@@ -61,14 +61,19 @@ function sameVerdict(one: Verdict, other: Verdict): boolean {
   return sameProof && JUDGED.every((field) => one[field] === other[field]) && sameDetails(one.details, other.details);
 }
 
-export function place(state: State, episode: Episode, hasNews = true): void {
-  const { incident: before, verdict: earlier } = episode;
-  const verdict = judge(state, episode);
+/** Gives the episode its verdict, and says whether the earlier one stands. An equal one is kept, so the new dies young. */
+function adopt(episode: Episode, verdict: Verdict): boolean {
+  const { verdict: earlier } = episode;
   const stands = earlier !== null && sameVerdict(earlier, verdict);
-  // An equal verdict is kept, so that the new one dies young.
   if (!stands || earlier.explained !== verdict.explained || earlier.until !== verdict.until) episode.verdict = verdict;
-  const incident =
-    stands && before && stillFits(state, episode, before) ? before : incidentFor(state, episode, verdict);
+  return stands;
+}
+
+export function place(state: State, episode: Episode, hasNews = true): void {
+  const { incident: before } = episode;
+  const verdict = judge(state, episode);
+  const stands = adopt(episode, verdict);
+  const incident = stands && stillFits(state, episode, before) ? before : incidentFor(state, episode, verdict);
   if (incident === before) {
     if (hasNews || !stands || episode.countedAs !== countsAs(episode)) refresh(state, episode);
     return;

@@ -110,6 +110,15 @@ export function takeEarlyEvents(state: State): void {
   for (const failure of state.earlyEvents.splice(0)) takeFailure(state, failure);
 }
 
+const isAmong = (attempts: Attempt[], attempt: Attempt): boolean =>
+  attempts.findLast((known) => known.strand === attempt.strand && isSameAttempt(known, attempt)) !== undefined;
+
+/** Events count too: one can overtake the log, whose first line about the same sandbox names no pod. */
+function rememberNamed(state: State, { namedAttempts }: NodeTrack, attempt: Attempt, fromLog: boolean): void {
+  const namesAttempt = fromLog || (state.mode === 'live' && attempt.sandboxId !== null);
+  if (namesAttempt && !isAmong(namedAttempts, attempt)) pushBounded(namedAttempts, attempt, MAX_RECENT_ATTEMPTS);
+}
+
 function takeNamed(
   state: State,
   pod: PodTrack,
@@ -121,15 +130,10 @@ function takeNamed(
   const node = placePod(state, pod, failure.node);
   if (state.mode !== 'past' && isBystander(pod, node, attempt)) return forgetIfIdle(state, pod);
   const episode = podEpisode(state, node, pod, sighting);
-  const isThis = (known: Attempt): boolean => known.strand === attempt.strand && isSameAttempt(known, attempt);
-  const wasLogged = episode.recent.some(isThis);
+  const wasLogged = isAmong(episode.recent, attempt);
   const added = addToEpisode(state, episode, failure, sighting, attempt);
   const fromLog = failure.source !== 'event' && failure.source !== 'pod-status';
-  // An event can overtake the log, whose first line about the same sandbox names no pod.
-  const namesAttempt = fromLog || (state.mode === 'live' && attempt.sandboxId !== null);
-  if (namesAttempt && !wasLogged && !seenOn.namedAttempts.findLast(isThis)) {
-    pushBounded(seenOn.namedAttempts, attempt, MAX_RECENT_ATTEMPTS);
-  }
+  if (!wasLogged) rememberNamed(state, seenOn, attempt, fromLog);
   const claimed = fromLog && claim(state, episode, attempt, seenOn);
   if (state.mode !== 'live' || added <= 0 || !episode.incident) return;
   const told = claimed ? seenOn.recentFailures.findLast((recent) => recent.pod === null) : undefined;
