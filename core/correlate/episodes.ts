@@ -83,9 +83,13 @@ export function place(state: State, episode: Episode, hasNews = true): void {
   attach(state, incident, episode);
   announce(state, incident, episode);
   const isFirst = incident.scope !== 'pod' && incident.shares.get(episode.node)?.stuck === 1;
-  if (state.mode !== 'live' || !isFirst || isSilence(episode.lead)) return;
-  // The node's first failure of a cause may be what its silent pods wait for.
-  for (const other of episode.node.stuck) if (isSilence(other.lead)) lookAgain(state, other, state.now);
+  if (state.mode === 'live' && isFirst) lookAtSilentNeighbours(state, episode);
+}
+
+/** The node's first failure of a cause may be what its silent pods wait for. */
+function lookAtSilentNeighbours(state: State, { lead, node }: Episode): void {
+  if (isSilence(lead)) return;
+  for (const other of node.stuck) if (isSilence(other.lead)) lookAgain(state, other, state.now);
 }
 
 /** Forgets an episode as if it had never been. */
