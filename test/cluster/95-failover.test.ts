@@ -18,17 +18,18 @@ const EVENTS_FAILED = 'cniwatch_actions_total{action="pod-event",outcome="failed
 const DELIVERED = 'cniwatch_notifications_total{target="webhook",outcome="delivered"}';
 const RETRIED = 'cniwatch_notifications_total{target="webhook",outcome="retried"}';
 
-const onlyIncident = (node: ClusterNode, cause: string) =>
+const onlyIncident = (node: ClusterNode, cause: string, more = {}) =>
   soon(async () => {
     const incidents = await openIncidents(node);
-    expect(incidents).toMatchObject([{ cause }]);
+    expect(incidents).toMatchObject([{ cause, ...more }]);
     return incidents[0];
   });
 
 /** Gives repair cause to restart n3's device plugin, and returns the attempt numbers that it then notes. */
 async function restartsOfDevicePlugin() {
-  await Promise.all([deployFailedDevicePlugin(n3), deployBeforeDevicePlugin(n3)]);
-  const { id } = await onlyIncident(n3, 'sriov-device-unassigned');
+  const [{ namespace }] = await Promise.all([deployBeforeDevicePlugin(n3), deployFailedDevicePlugin(n3)]);
+  // A new agent reads back in the log, where an earlier file's pod may have failed in the same way.
+  const { id } = await onlyIncident(n3, 'sriov-device-unassigned', { pods: [{ namespace }] });
   await onTimeline(id, 'to restart the failed device plugin');
   return texts((await incidentById(id)).timeline).match(/attempt \d of \d/g);
 }

@@ -112,6 +112,12 @@ export class Host {
     await this.sh('kill -s $2 $1', this.servicePid(service), signal);
   }
 
+  /** Ends a program that starts again by itself, and so may be gone at any moment. */
+  protected async nudge(service: string) {
+    const pid = readIfThere(this.pidFile(service)).trim();
+    if (pid !== '') await this.sh('kill $1 || test ! -e /proc/$1', pid);
+  }
+
   async isRunning(service: string) {
     const pid = readIfThere(this.pidFile(service)).trim();
     return pid !== '' && this.exists(`/proc/${pid}`);

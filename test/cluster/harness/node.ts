@@ -66,8 +66,7 @@ export class ClusterNode extends Host {
     await super.stop(service, signal);
     if (service !== 'journald') return;
     // A forwarder would notice the closed stream only by losing a line.
-    for (const name of NODE_SERVICES)
-      if (await this.isRunning(`${name}.forwarder`)) await this.signal(`${name}.forwarder`, 'TERM');
+    for (const name of NODE_SERVICES) await this.nudge(`${name}.forwarder`);
   }
 
   async importImages(archives = readdirSync(IMAGE_ARCHIVES).sort()) {
