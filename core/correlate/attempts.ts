@@ -17,7 +17,8 @@ export function isSameAttempt(one: Attempt, other: Attempt): boolean {
 }
 
 /** Two files may cover one period, however long; a live stream has no such repeats, since it is numbered. */
-function rememberCounted({ counted }: Episode, time: number): void {
+function rememberCounted(episode: Episode, time: number): void {
+  const counted = (episode.counted ??= []);
   const period = counted.at(-1);
   if (period && time >= period.to) period.to = time;
   else pushBounded(counted, { from: time, to: time }, MAX_COUNTED_PERIODS);
@@ -25,7 +26,11 @@ function rememberCounted({ counted }: Episode, time: number): void {
 
 function wasCounted({ counted, recent }: Episode, time: number | null): boolean {
   const goesBack = time !== null && time + ATTEMPT_WINDOW_MS < (recent.at(-1)?.time ?? 0);
-  return goesBack && counted.some(({ from, to }) => from - ATTEMPT_WINDOW_MS < time && time < to + ATTEMPT_WINDOW_MS);
+  return (
+    goesBack &&
+    counted !== null &&
+    counted.some(({ from, to }) => from - ATTEMPT_WINDOW_MS < time && time < to + ATTEMPT_WINDOW_MS)
+  );
 }
 
 export function countLogged(state: State, episode: Episode, strand: Strand, attempt: Attempt): void {

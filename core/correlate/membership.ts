@@ -2,7 +2,7 @@ import type { Evidence } from '../model/incident.ts';
 import { podLabel } from '../text.ts';
 import { attemptsOf } from './attempts.ts';
 import { shareOf } from './incidents.ts';
-import type { Episode, LiveIncident, Span, State } from './state.ts';
+import type { Episode, LiveIncident, Span, State, Strand } from './state.ts';
 import { countedStrands, earlierStrands, isSilence } from './strands.ts';
 import { earliest, isAfter, latest } from './time.ts';
 import { record } from './timeline.ts';
@@ -13,7 +13,10 @@ const CHEAP_TO_RECOUNT = 1000;
 const EPISODES_WITH_MESSAGES = 1000;
 const PODS_ON_TIMELINE = 10;
 
-export function widen(span: Span, { first, last, operations }: Span): void {
+export function widen(
+  span: Span,
+  { first, last, operations }: Pick<Span, 'first' | 'last'> & Pick<Strand, 'operations'>,
+): void {
   span.first = earliest(span.first, first);
   span.last = latest(span.last, last);
   for (const operation of operations) if (!span.operations.includes(operation)) span.operations.push(operation);

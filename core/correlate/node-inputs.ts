@@ -7,6 +7,7 @@ import { syncFindings } from './findings.ts';
 import { dataOf, nodeNamed, noteOnNode, trackReadiness } from './nodes.ts';
 import { trackJoining } from './quiet.ts';
 import { outcomeInRuntime } from './recovery.ts';
+import { holdSandboxes } from './sandbox-list.ts';
 import type { NodeTrack, State } from './state.ts';
 import { strandKey } from './strands.ts';
 import { moment, SECOND } from './time.ts';
@@ -127,17 +128,6 @@ function noteConfigChanges(state: State, node: NodeTrack, before: CniFacts | nul
   }
 }
 
-/** Each report lists all sandboxes again. With the older copy of each kept, the new one dies young. */
-function keepKnown(before: Sandbox[] | null, after: Sandbox[] | null): Sandbox[] | null {
-  if (!after) return null;
-  const known = new Map(before?.map((sandbox) => [sandbox.id, sandbox]));
-  return after.map(({ id, namespace, name, uid, ready, createdAt }) => {
-    const old = known.get(id);
-    const isSame = old?.ready === ready && old.createdAt === createdAt && old.uid === uid && old.name === name;
-    return isSame && old.namespace === namespace ? old : { id, namespace, name, uid, ready, createdAt };
-  });
-}
-
 function noteSandboxes(state: State, node: NodeTrack, before: Sandbox[] | null, after: Sandbox[]): void {
   const newest = after.reduce((time, { ready, createdAt }) => Math.max(time, ready ? createdAt : 0), 0);
   if (newest + node.clockOffset > (node.lastSandbox?.time ?? 0) && newest > 0)
@@ -160,12 +150,12 @@ export function applyReport(
 ): void {
   const node = nodeNamed(state, name);
   const cniBefore = dataOf(node.facts.cni);
-  const sandboxesBefore = dataOf(node.facts.sandboxes);
+  const sandboxes = dataOf(facts.sandboxes);
+  const sandboxesBefore = sandboxes && node.stuck.size > 0 ? dataOf(node.facts.sandboxes) : null;
   node.agent = 'connected';
   bringBack(state, node);
   node.clockOffset = Math.abs(clockOffset) < CLOCK_TOLERANCE_MS ? 0 : clockOffset;
-  const sandboxes = keepKnown(sandboxesBefore, dataOf(facts.sandboxes));
-  node.facts = { ...node.facts, ...facts, ...(sandboxes && { sandboxes: { status: 'ok', data: sandboxes } }) };
+  node.facts = { ...node.facts, ...facts, ...(sandboxes && { sandboxes: holdSandboxes(sandboxes, sandboxesBefore) }) };
   node.reported = findings ?? node.reported;
   if (facts.cni) {
     const cni = dataOf(facts.cni);

@@ -10,7 +10,7 @@ import { findPod, forgetIfIdle, indexByName, newPod, podFor, REMEMBER_GONE_MS } 
 import { hasSandbox, isFinished, isHeldByFinalizer } from './recovery.ts';
 import type { PodTrack, State } from './state.ts';
 import { NO_MESSAGE, observed } from './strands.ts';
-import { isAfter, lookAgain, MINUTE, moment, SECOND } from './time.ts';
+import { isAfter, lookAgain, MINUTE, moment, SECOND, startMoment } from './time.ts';
 
 const SILENCE_MS = 5 * MINUTE;
 /** After a restart, the events that speak of a long-stuck pod come a little later than the pod. */
@@ -59,7 +59,7 @@ export function checkSilence(state: State, pod: PodTrack): void {
 }
 
 export function markStarted(state: State, pod: PodTrack, time: number | null): void {
-  const started = moment(state, time);
+  const started = startMoment(state, time);
   if (!pod.started || isAfter(started, pod.started)) pod.started = started;
   if (time === null || time >= (pod.waitingSince ?? 0)) pod.waitingSince = null;
 }

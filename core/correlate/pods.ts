@@ -9,8 +9,10 @@ export const REMEMBER_GONE_MS = 2 * MINUTE;
 function byName(state: State, { namespace, name }: PodRef): PodTrack | undefined {
   if (name === null) return undefined;
   const exact = state.podsByName.get(podLabel({ namespace, name }));
+  // Even a lookup that fails leaves its key in V8's string table.
+  if (exact || state.mode === 'live') return exact;
   const bare = state.podsByBareName.get(name);
-  return exact ?? (namespace === null || bare?.namespace === null ? bare : undefined);
+  return namespace === null || bare?.namespace === null ? bare : undefined;
 }
 
 export function findPod(state: State, ref: PodRef): PodTrack | undefined {

@@ -1,8 +1,9 @@
+import { createSharing } from '../objects/shared.ts';
 import { newEpisode } from './episodes.ts';
 import { attach } from './membership.ts';
 import { nodeNamed } from './nodes.ts';
-import type { Episode, LiveIncident, PodTrack, State } from './state.ts';
-import { sharedDiagnosis } from './strands.ts';
+import type { Episode, LiveIncident, PodTrack, State, Verdict } from './state.ts';
+import { sharedDiagnosis, sharedOperations } from './strands.ts';
 import { lookAgain, MINUTE, REOPEN_WINDOW_MS } from './time.ts';
 
 /** Stored with users' history: a change to this shape must still read the old one. */
@@ -21,6 +22,10 @@ export interface SavedEpisode extends Pick<
 const SAVED_ATTEMPTS = 4;
 const RESTART_GRACE_MS = MINUTE;
 
+// Parsed from the store, each of a mass failure's pods would have its own copy of the same words.
+const strandKeys = createSharing<string>();
+const verdicts = createSharing<Verdict>();
+
 const isList = (series: SavedEpisode['series']): series is Episode['series'] => Array.isArray(series);
 
 function readSeries({ series }: SavedEpisode): Episode['series'] {
@@ -31,11 +36,7 @@ export function saveEpisode(episode: Episode): SavedEpisode {
   const { strands, pod } = episode;
   return {
     // The incident keeps samples of the messages, which are most of an episode's size.
-    strands: strands.map((strand) => ({
-      ...strand,
-      operations: [...strand.operations],
-      message: pod ? '' : strand.message,
-    })),
+    strands: strands.map((strand) => ({ ...strand, message: pod ? '' : strand.message })),
     lead: strands.indexOf(episode.lead),
     verdict: episode.verdict,
     recent: episode.recent.slice(-SAVED_ATTEMPTS),
@@ -51,18 +52,20 @@ export function saveEpisode(episode: Episode): SavedEpisode {
 function readEpisode(state: State, saved: SavedEpisode, pod: PodTrack | null): Episode | null {
   const strands = saved.strands.map((strand) => ({
     ...strand,
+    key: strandKeys(strand.key, strand.key),
     diagnosis: sharedDiagnosis(state, strand.diagnosis),
-    operations: [...strand.operations],
+    operations: sharedOperations(strand.operations),
   }));
   const lead = strands[saved.lead];
   if (!lead) return null;
-  const { verdict, startedAt, heardAt, endedAt } = saved;
+  const { startedAt, heardAt, endedAt } = saved;
+  const verdict = saved.verdict && verdicts(JSON.stringify(saved.verdict), saved.verdict);
   const episode = newEpisode(state, nodeNamed(state, saved.node), pod, lead);
   return Object.assign(
     episode,
     { strands, lead, verdict, startedAt, heardAt, endedAt },
     {
-      recent: saved.recent.map((attempt) => ({ ...attempt })),
+      recent: saved.recent.map((attempt) => ({ ...attempt, strand: strandKeys(attempt.strand, attempt.strand) })),
       series: readSeries(saved),
     },
   );

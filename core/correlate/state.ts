@@ -35,7 +35,7 @@ export interface Strand {
   operation: Operation;
   last: Moment;
   first: number | null;
-  operations: Operation[];
+  operations: readonly Operation[];
   attemptsInLogs: number;
   attemptsInEvents: number;
 }
@@ -74,7 +74,7 @@ export interface Episode {
   /** The latest attempts seen in logs, to know further lines about them. */
   recent: Attempt[];
   /** Periods whose attempts have been counted and have left `recent`. */
-  counted: Array<{ from: number; to: number }>;
+  counted: Array<{ from: number; to: number }> | null;
   /** Each event's running total, the latest last. Replaced, never changed. */
   series: ReadonlyArray<{ key: string; total: number }>;
   startedAt: number;
@@ -216,6 +216,7 @@ export interface State {
   readonly slice: number;
   now: number;
   serial: number;
+  lastStart: Moment | null;
   listed: Set<string>;
   /** Events that came before the pods were listed, and so cannot yet be told from history. */
   earlyEvents: Failure[];
@@ -259,6 +260,7 @@ export function createState({ catalogue, mode, kubernetes, slice = Infinity }: O
     slice,
     now: 0,
     serial: 0,
+    lastStart: null,
     listed: new Set(),
     earlyEvents: [],
     nodes: new Map(),

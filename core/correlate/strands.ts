@@ -1,5 +1,6 @@
-import type { CauseId, Details } from '../model/cause.ts';
+import type { CauseId, Details, Operation } from '../model/cause.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
+import { createSharing } from '../objects/shared.ts';
 import { ATTEMPT_WINDOW_MS } from './attempts.ts';
 import { pushBounded } from './bounded.ts';
 import type { Episode, State, Strand } from './state.ts';
@@ -50,8 +51,12 @@ export function sharedDiagnosis(state: State, diagnosis: Diagnosis): Diagnosis {
   return bare;
 }
 
+const operationLists = createSharing<readonly Operation[]>();
+
+export const sharedOperations = (list: readonly Operation[]): readonly Operation[] => operationLists(list.join(), list);
+
 export function newStrand({ diagnosis, source, message, operation, last, first }: Sighting): Strand {
-  const [key, operations] = [strandKey(diagnosis), [operation]];
+  const [key, operations] = [strandKey(diagnosis), sharedOperations([operation])];
   return {
     key,
     diagnosis,
@@ -82,7 +87,8 @@ export function addSighting(episode: Episode, sighting: Sighting): Strand {
   strand.first = first;
   const [plugin, network] = [newer.plugin ?? older.plugin, newer.network ?? older.network];
   strand.diagnosis = plugin === newer.plugin && network === newer.network ? newer : { ...newer, plugin, network };
-  if (!strand.operations.includes(sighting.operation)) strand.operations.push(sighting.operation);
+  if (!strand.operations.includes(sighting.operation))
+    strand.operations = sharedOperations([...strand.operations, sighting.operation]);
   return strand;
 }
 

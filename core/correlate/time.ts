@@ -12,6 +12,13 @@ export function moment(state: State, time: number | null): Moment {
   return { time, order: ++state.serial };
 }
 
+/** Pods that start one after another, as in a list, share one moment: no failure lies between them. */
+export function startMoment(state: State, time: number | null): Moment {
+  const { lastStart } = state;
+  if (lastStart?.order === state.serial && lastStart.time === time) return lastStart;
+  return (state.lastStart = moment(state, time));
+}
+
 /** A source's time by the observer's clock, and never in its future. Text keeps its own times. */
 export function observedTime({ mode, now }: State, time: number | null, offset: number): number | null {
   return mode === 'past' ? time : Math.max(0, Math.min(now, time === null ? now : time + offset));

@@ -15,10 +15,13 @@ import { isDeviceRejection, isSidecar, podResources } from './resources.ts';
 import { sandboxState } from './sandbox.ts';
 import { createSharing } from './shared.ts';
 
+type Wait = NonNullable<PodState['waiting']>;
+
 const PHASES = ['Pending', 'Running', 'Succeeded', 'Failed', 'Unknown'] as const;
 
 const names = createSharing<string>();
 const owners = createSharing<PodOwner>();
+const bareWaits = createSharing<Wait>();
 
 function sharedName(value: unknown): string | null {
   const name = readName(value);
@@ -42,6 +45,8 @@ export function readPod(object: Fields): PodState | null {
     phase: PHASES.find((phase) => phase === status.phase) ?? 'Unknown',
     sandbox: 'unknown',
     scheduledAt: boundAt ?? readTime(metadata.creationTimestamp),
+    // Nearly every pod has one, and a field that is added later takes a second object.
+    owner: sharedOwner(metadata),
   };
   addMetadata(pod, metadata);
   if (spec.hostNetwork === true) pod.hostNetwork = true;
@@ -58,9 +63,12 @@ export function controllingOwner(metadata: Fields): PodOwner | undefined {
   return kind === null || name === null ? undefined : { kind, name, uid: readName(owner?.uid) };
 }
 
-function addMetadata(pod: PodState, metadata: Fields): void {
+function sharedOwner(metadata: Fields): PodOwner | undefined {
   const owner = controllingOwner(metadata);
-  if (owner) pod.owner = owners(`${owner.kind} ${owner.name} ${owner.uid}`, owner);
+  return owner && owners(`${owner.kind} ${owner.name} ${owner.uid}`, owner);
+}
+
+function addMetadata(pod: PodState, metadata: Fields): void {
   // The API server sets deletionTimestamp to the end of the grace period, not to the time of the request.
   if (metadata.deletionTimestamp) pod.terminating = { due: readTime(metadata.deletionTimestamp) };
   if (pod.terminating && Array.isArray(metadata.finalizers) && metadata.finalizers.length > 0)
@@ -83,7 +91,12 @@ function addProgress(pod: PodState, spec: Fields, status: Fields): void {
 
   if (isInitializing(readList(spec.initContainers), initStatuses)) pod.initializing = true;
   const waiting = states.map((state) => state.waiting).find(isFields);
-  if (waiting) pod.waiting = { reason: sharedName(waiting.reason) ?? '', message: readMessage(waiting.message) };
+  if (waiting) pod.waiting = readWait(waiting);
+}
+
+function readWait(fields: Fields): Wait {
+  const wait = { reason: readName(fields.reason) ?? '', message: readMessage(fields.message) };
+  return wait.message === '' ? bareWaits(wait.reason, wait) : wait;
 }
 
 function isInitializing(containers: Fields[], statuses: Fields[]): boolean {

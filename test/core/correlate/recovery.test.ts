@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { answerPod, countNodes, incidentDetail, listNodes } from '../../../core/correlate/index.ts';
+import { answerPod, countNodes, incidentDetail, listNodes, nodeDetail } from '../../../core/correlate/index.ts';
 import { cni, finding, ok, ref, runtime, sandboxId, SAYS, START, texts, world } from './world.ts';
 
 const sandbox = (name, createdAt) => ({ id: `id-${name}`, ...ref(name), ready: true, createdAt });
@@ -250,4 +250,29 @@ describe('text about the past', () => {
     expect(paste.open()).toMatchObject([{ nodes: ['n7'], podCount: 1 }]);
     expect(texts(paste.open()[0].evidence)).toContain('ErrorAddingLogicalPort');
   });
+});
+
+test('within one millisecond, the order of a failure and a start decides, whatever other pods start', () => {
+  const cluster = world();
+  cluster.run('failed-after');
+  cluster.stick(SAYS.noCalico, 'failed-before');
+  cluster.fail(SAYS.noCalico, { pod: 'failed-after' });
+  cluster.run('other');
+  cluster.run('failed-before');
+  const { members } = incidentDetail(cluster.state, cluster.open()[0].id);
+  expect(members.map(({ name, state }) => `${name} ${state}`)).toEqual([
+    'failed-after creating',
+    'failed-before recovered',
+  ]);
+});
+
+test.each(['healthy', 'failing'])("a %s node's sandboxes are answered as they were last reported", (health) => {
+  const cluster = world();
+  if (health === 'failing') cluster.stick(SAYS.noCalico, 'stuck');
+  for (const names of [['a'], ['a', 'b \ud800"'], []]) {
+    const sandboxes = ok(names.map((name) => sandbox(name, START)));
+    cluster.report('n1', [], { sandboxes });
+    cluster.report('n1', []);
+    expect(JSON.parse(JSON.stringify(nodeDetail(cluster.state, 'n1'))).facts.sandboxes).toEqual(sandboxes);
+  }
 });
