@@ -6,7 +6,8 @@ import { within } from '../deadline.ts';
 import type { LiveHub } from '../live-hub.ts';
 import { withSilence } from '../notify/silences.ts';
 import type { Store } from '../store/store.ts';
-import { ApiError, quoted } from './route.ts';
+import { cached } from './cache.ts';
+import { ApiError, JsonText, quoted } from './route.ts';
 
 const DEFAULT_HISTORY_LIMIT = 1000;
 const HISTORY_TIMEOUT_MS = 5000;
@@ -53,9 +54,21 @@ export async function findIncidents(
   return cut ? { incidents, warnings: [`Only the first ${limit} incidents are listed.`] } : { incidents };
 }
 
-export async function findIncident({ hub, store }: Sources, id: string): Promise<IncidentDetail> {
-  const live = incidentDetail(hub.state, id);
-  if (live) return withSilence(hub, live);
+/** Null for an id that is not in memory. Keeps the answer for the last one, which in a mass failure all ask for. */
+export function liveIncidentReplies(hub: LiveHub): (id: string) => JsonText | null {
+  let last: { id: string; reply: () => JsonText } | undefined;
+  const describe = (id: string): JsonText => {
+    const detail = incidentDetail(hub.state, id);
+    return new JsonText(JSON.stringify({ incidents: detail ? [withSilence(hub, detail)] : [] }));
+  };
+  return (id) => {
+    if (!hub.state.incidentsById.has(id)) return null;
+    if (last?.id !== id) last = { id, reply: cached(hub, () => describe(id)) };
+    return last.reply();
+  };
+}
+
+export async function storedIncident({ store }: Sources, id: string): Promise<IncidentDetail> {
   const stored = await history(store.incident(id), HISTORY_TIMEOUT_MS);
   if ('problem' in stored) throw new ApiError(503, `No recent incident has the id ${quoted(id)}. ${stored.problem}`);
   if (!stored.found) throw new ApiError(404, `no incident has the id ${quoted(id)}`);

@@ -13,7 +13,7 @@ import { IncidentDetailSchema, IncidentSchema } from '../../core/model/incident.
 import { withSilence } from '../notify/silences.ts';
 import { cached, listText } from './cache.ts';
 import { Moment, Word } from './fields.ts';
-import { findIncident, findIncidents, findPod, type Sources } from './incidents.ts';
+import { findIncidents, findPod, liveIncidentReplies, type Sources, storedIncident } from './incidents.ts';
 import { ApiError, JsonText, quoted, route, type Route } from './route.ts';
 
 export interface RouteSources extends Sources {
@@ -56,6 +56,7 @@ const CauseSchema = v.object({
 
 export function queryRoutes(sources: RouteSources): Route[] {
   const { hub, catalogue, status } = sources;
+  const liveIncident = liveIncidentReplies(hub);
   const nodesText = listText('nodes');
   const nodes = cached(hub, () => nodesText(listNodes(hub.state)));
   const openIncidents = cached(
@@ -93,7 +94,8 @@ export function queryRoutes(sources: RouteSources): Route[] {
       summary: 'One incident with its pods and activity; the id of a merged incident finds the one it joined',
       params: v.object({ id: Word }),
       reply: v.object({ incidents: v.array(IncidentDetailSchema) }),
-      handle: async ({ params }) => ({ incidents: [await findIncident(sources, params.id)] }),
+      handle: ({ params: { id } }) =>
+        liveIncident(id) ?? storedIncident(sources, id).then((incident) => ({ incidents: [incident] })),
     }),
     route({
       id: 'listNodes',

@@ -1,6 +1,10 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { cached } from '../../../aggregator/api/cache.ts';
+import { liveIncidentReplies } from '../../../aggregator/api/incidents.ts';
 import { JsonText } from '../../../aggregator/api/route.ts';
+import { listIncidents } from '../../../core/correlate/index.ts';
+import { createTestHub } from '../../support/hub.ts';
+import { failPod } from '../faults.ts';
 
 afterEach(() => vi.useRealTimers());
 
@@ -18,4 +22,22 @@ test('a large answer is reused for half a second, and then followers are told to
   vi.advanceTimersByTime(60_000);
   ask();
   expect([answer.mock.calls.length, hub.reminders]).toEqual([2, 1]);
+});
+
+test("a large incident's detail is reused for half a second, and a small one's is always current", async () => {
+  const { hub } = await createTestHub({ manual: true });
+  vi.useFakeTimers({ toFake: ['performance'] });
+  const reply = liveIncidentReplies(hub);
+  const podsAfterOneMore = (node: string, pod: string) => {
+    failPod(hub, node, 'shop', pod);
+    const [{ id }] = listIncidents(hub.state, { node });
+    return JSON.parse(reply(id).bytes.toString()).incidents[0].podCount;
+  };
+  for (let pod = 0; pod < 500; pod++) failPod(hub, 'large', 'shop', `web-${pod}`);
+
+  expect(['a', 'b'].map((pod) => podsAfterOneMore('large', pod))).toEqual([501, 501]);
+  vi.advanceTimersByTime(500);
+  expect(podsAfterOneMore('large', 'c')).toBe(503);
+  expect(['d', 'e'].map((pod) => podsAfterOneMore('small', pod))).toEqual([1, 2]);
+  expect(reply('no-such-id')).toBeNull();
 });
