@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Server as TlsServer } from 'node:tls';
 import type { Logger } from 'pino';
 import type { Status } from '../core/model/api.ts';
+import type { StandAside } from '../kube/pace.ts';
 import { createApi } from './api/server.ts';
 import { createAuth } from './auth/index.ts';
 import { Cluster } from './cluster.ts';
@@ -28,6 +29,7 @@ export async function startAggregator(
   options: AggregatorOptions,
   log: Logger,
   askToStop: (reason: string) => void,
+  standAside?: StandAside,
 ): Promise<Aggregator> {
   checkOptions(options);
   const targets = createTargets(options);
@@ -36,7 +38,7 @@ export async function startAggregator(
   const cluster = options.kubernetes ? await Cluster.create(options) : null;
   const namespace = cluster?.namespace;
   const store = await createStore({ ...options, dist: __dirname });
-  const hub = new LiveHub({ catalogue, kubernetes: options.kubernetes, store, log });
+  const hub = new LiveHub({ catalogue, kubernetes: options.kubernetes, store, log, standAside });
   const auth = createAuth({ ...options, hub, kube: cluster, namespace, listenHost: options.listen.host });
   await checkCanListen(options.listen);
 

@@ -4,7 +4,7 @@ import { errorText } from '../core/text.ts';
 import { VERSION } from '../core/version.ts';
 import { startAggregator } from './aggregator.ts';
 import { within } from './deadline.ts';
-import { tuneCollector } from './garbage-collector.ts';
+import { Marking, observeCollections, tuneCollector } from './garbage-collector.ts';
 import type { AggregatorOptions } from './options.ts';
 
 /** Well inside Kubernetes' grace period. What is not committed by then is not acknowledged, so agents resend it. */
@@ -21,12 +21,14 @@ function createLog(level: string): Logger {
 /** Throws one clear line if it cannot start; otherwise runs until a signal, and ends the process. */
 export async function runAggregator(options: AggregatorOptions): Promise<void> {
   tuneCollector();
+  const marking = new Marking();
+  observeCollections(marking);
   const log = createLog(options.logLevel);
   const stopping = new AbortController();
   const stopped = once(stopping.signal, 'abort');
   // First, since a store may take long to answer, and a container's first process ignores a signal that it does not handle.
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort(signal));
-  const starting = startAggregator(options, log, (reason) => stopping.abort(reason));
+  const starting = startAggregator(options, log, (reason) => stopping.abort(reason), marking.standAside);
   const aggregator = await Promise.race([starting, stopped.then(() => null)]);
   if (aggregator === null) process.exit(0);
   process.on('unhandledRejection', (error) => log.error({ err: error }, 'internal error; carrying on'));

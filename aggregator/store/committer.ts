@@ -1,6 +1,8 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Changes, MemberRecord, Snapshot } from '../../core/model/records.ts';
 import { errorText } from '../../core/text.ts';
+import type { StandAside } from '../../kube/pace.ts';
 import { Backlog, BACKLOG_LIMITS, type BacklogLimits } from './backlog.ts';
 import { Shelves } from './shelves.ts';
 import { type CommitPart, type Entry, type Store, StoreTakenOver, UnusableStore } from './store.ts';
@@ -49,6 +51,7 @@ export interface CommitterOptions {
   loadWindowMs: number;
   limits?: BacklogLimits;
   live: LiveChanges;
+  standAside?: StandAside;
   /** `late` if the store could not be read at the start. */
   onLoaded: (snapshot: Snapshot, late: boolean) => void;
   onTakenOver: (reason: string) => void;
@@ -105,6 +108,7 @@ export class Committer {
 
   /** Called often; starts a commit unless one runs or a failure was too recent. */
   poll(): void {
+    if (this.options.standAside?.()) return;
     if (this.running && this.options.now() - this.runningSince >= STALLED_MS) {
       this.failed(this.failure?.error ?? `no answer within ${STALLED_MS / 1000} s`);
     }
@@ -164,6 +168,17 @@ export class Committer {
     yield [changes, undo.entries];
   }
 
+  /** SQLite's thread may answer before Node.js has left its port, and the event loop would then not turn between parts. */
+  private async *inTurns(parts: Iterator<CommitPart>): AsyncGenerator<CommitPart> {
+    for (;;) {
+      await nextTurn();
+      for (let pause; (pause = this.options.standAside?.());) await pause;
+      const { done, value } = parts.next();
+      if (done) return;
+      yield value;
+    }
+  }
+
   private async attempt(): Promise<void> {
     if (!this.loaded) await this.load(true);
     // Whoever waits may be about to act, and so must learn of a takeover first.
@@ -173,7 +188,7 @@ export class Committer {
     const first = parts.next().value;
     if (!first || (!due && isEmpty(first))) return;
     try {
-      await this.options.store.commit(...first, parts);
+      await this.options.store.commit(...first, this.inTurns(parts));
     } catch (error) {
       this.giveBack(undo);
       throw error;

@@ -56,7 +56,7 @@ export function createSqlStore(driver: Driver): Store {
     commit: (changes, entries, rest = []) =>
       write(async (query) => {
         await writeChanges(query, changes, entries);
-        for (const part of rest) await writeChanges(query, ...part);
+        for await (const part of rest) await writeChanges(query, ...part);
       }),
     load: (resolvedAfter) => readSnapshot(driver.read, resolvedAfter).catch(nameTheStore),
     incidents: (filter) => readIncidents(driver.read, filter),

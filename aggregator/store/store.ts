@@ -37,7 +37,7 @@ export interface Store {
    * All or nothing. Each part of `rest` is asked for only once those before it are written.
    * Rejects once another aggregator has taken the store over.
    */
-  commit(changes: Changes, entries: Entry[], rest?: Iterable<CommitPart>): Promise<void>;
+  commit(changes: Changes, entries: Entry[], rest?: Iterable<CommitPart> | AsyncIterable<CommitPart>): Promise<void>;
   load(resolvedAfter: number): Promise<{ snapshot: Snapshot; entries: Entry[] }>;
   incidents(filter: HistoryFilter): Promise<Incident[]>;
   /** Follows merges. */

@@ -9,9 +9,9 @@ const PODS = 1200;
 /** Calls `step` after each part of the next commit but the last, which is the one with the shelves. */
 function betweenParts(store, step: (written: number) => void) {
   const { commit } = store;
-  function* interrupted(rest) {
+  async function* interrupted(rest) {
     let written = 1;
-    for (const part of rest) {
+    for await (const part of rest) {
       yield part;
       if (part[1].length === 0) step(++written);
     }
@@ -59,6 +59,41 @@ test.each([2, 7, 11])(
     expect([new Set(snapshot.members.map(({ member }) => member.name)).size, entries[0].value]).toEqual([PODS, PODS]);
   },
 );
+
+test('a large commit writes no further part while it is told to stand aside', async () => {
+  let [pause, asked, written] = [null as Promise<void> | null, 0, 0];
+  const { hub, store } = await createTestHub({ manual: true, standAside: () => (pause && asked++, pause) });
+  for (let pod = 0; pod < PODS; pod++) failPod(hub, 'n1', 'shop', `web-${pod}`);
+  let resume;
+  betweenParts(store, (parts) => {
+    written = parts;
+    if (parts === 3) pause = new Promise((resolve) => (resume = resolve));
+  });
+  const flushed = hub.flush();
+  await eventually(() => expect(asked).toBe(1));
+  expect([written, (await store.load(0)).snapshot.members, written]).toEqual([3, [], 3]);
+
+  pause = null;
+  resume();
+  await flushed;
+  expect((await store.load(0)).snapshot.members).toHaveLength(PODS);
+});
+
+test('the event loop turns between the parts of a commit, however soon the store answers', async () => {
+  const { hub, store } = await createTestHub({ manual: true });
+  for (let pod = 0; pod < PODS; pod++) failPod(hub, 'n1', 'shop', `web-${pod}`);
+  const { commit } = store;
+  let order = '';
+  store.commit = async (_changes, _entries, rest) => {
+    store.commit = commit;
+    while (!(await rest.next()).done) {
+      order += 'p';
+      setImmediate(() => (order += ' '));
+    }
+  };
+  await hub.flush();
+  expect(order).toMatch(/^(p ){10,}$/);
+});
 
 test('pods that are all due at once are looked at in slices, with no further tick needed', async () => {
   const { hub, clock } = await createTestHub({ manual: true });
