@@ -169,7 +169,7 @@ export class Committer {
   }
 
   /** SQLite's thread may answer before Node.js has left its port, and the event loop would then not turn between parts. */
-  private async *inTurns(parts: Iterator<CommitPart>): AsyncGenerator<CommitPart> {
+  private async *inTurns(parts: Iterator<CommitPart, void>): AsyncGenerator<CommitPart> {
     for (;;) {
       await nextTurn();
       for (let pause; (pause = this.options.standAside?.());) await pause;
