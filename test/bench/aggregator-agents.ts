@@ -35,7 +35,7 @@ const log = { info() {}, warn: (_fields, text) => (lostSessions += Number(text.s
 // they parse the CA once, and start only a few connections in each turn of the event loop.
 const { createSecureContext } = tls;
 let context: tls.SecureContext | undefined;
-tls.createSecureContext = (options) => (context ??= createSecureContext(options));
+tls.createSecureContext = (options) => (context ??= createSecureContext({ ...options, singleUse: false }));
 let [line, dials] = [Promise.resolve(), 0];
 
 class SharingUplink extends Uplink {

@@ -3,6 +3,7 @@ import { execFileSync, fork } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { NODE } from './runtime.ts';
 
 export const PODS_PER_NODE = 30;
 export const FAILING_PER_NODE = 50;
@@ -59,6 +60,7 @@ export function obey(commands: object) {
   );
 }
 
+/** On the aggregator's Node.js, since one image holds both and the agents' side decides what a handshake costs. */
 export function startLoad(file: string) {
   const execArgv = [
     ...process.execArgv,
@@ -66,7 +68,7 @@ export function startLoad(file: string) {
     '--min-semi-space-size=128',
     '--max-semi-space-size=128',
   ];
-  const child = fork(fileURLToPath(new URL(file, import.meta.url)), { execArgv });
+  const child = fork(fileURLToPath(new URL(file, import.meta.url)), { execPath: NODE, execArgv });
   const waiting = new Map();
   child.on('message', ([id, result]) => waiting.get(id).resolve(result));
   child.on('exit', () => waiting.forEach(({ reject }) => reject(new Error(`${file} ended`))));
