@@ -48,7 +48,7 @@ agent:
   extraHostPaths: []
   # More directories inside the mounts to hide from the agent. Each must exist on every node.
   extraHiddenPaths: []
-  # From docs/performance.md: with journalctl, a full node's agent takes 5m at rest and 35m in a storm, under 90Mi in
+  # From docs/performance.md: with journalctl, a full node's agent takes 5m at rest and 38m in a storm, under 90Mi in
   # both, and about 100Mi in a flood of log lines. The limit is twice that, for probes and the journal's mapped pages.
   # There is no CPU limit, since throttling would delay the diagnosis just when it is needed.
   resources:
